@@ -1,0 +1,1 @@
+"""Choose regression variables and autoregressive orders by information criteria."""

@@ -1,0 +1,98 @@
+"""The compiled engine. A *slot* is a numeric column, or one level of a categorical."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+METHODS: tuple[str, ...]  # a record's `method` indexes this; "auto" is first
+BLAS_FROM: int  # BLAS is called only for designs with at least this many slots
+STEP_DTYPE: np.dtype[np.void]  # term, added, rss, ic
+
+# A record's `status` of each slot.
+UNUSED: int  # a candidate that is not in the model
+FITTED: int
+CONSTANT: int
+ALIASED: int
+BASELINE: int  # the first level that occurs, where there is an intercept
+ABSENT: int  # a level that does not occur
+
+def faster_builds() -> list[str]:
+    """Name the other builds of this module that the processor can run, best first."""
+
+def record_dtype(n_slots: int, n_terms: int) -> np.dtype[np.void]:
+    """Describe one result.
+
+    Numbers: n, k, rss, tss, ic, log_weights, intercept, intercept_stderr, gap (NaN
+    but for the global search), n_evaluated, n_steps, method. Flags: wide (the design has
+    more than n/2 columns), exact_fit, capped (the cap may have decided). For each slot:
+    coef, stderr, status. For each term: selected.
+    """
+
+class Rows:
+    """A view of the user's arrays, of any real dtype and layout; nothing is copied.
+
+    A panel is a 1-D or 2-D array of numbers, or a categorical: int32 codes (-1 where
+    missing) and the number of levels. Reading a bad number raises `_errors.BadValue`.
+    """
+
+    n_rows: int
+    n_slots: int
+    def __init__(
+        self,
+        panels: Sequence[NDArray[Any] | tuple[NDArray[np.int32], int]],
+        y: NDArray[Any],
+        weights: NDArray[Any] | None,
+        frequency: bool,
+        drop_missing: bool,
+    ) -> None: ...
+
+class Factor:
+    """The triangular factor of sqrt(w) [1, X - shift, y - shift]: all that a search needs."""
+
+    n_slots: int
+    n: float
+    log_weights: float
+    matrix: NDArray[np.float64]  # these three are writable views, n_slots + 2 wide
+    shift: NDArray[np.float64]
+    tolerance: NDArray[np.float64]
+    def __init__(self, n_slots: int) -> None: ...
+    def copy(self) -> Factor: ...
+    def add(self, rows: Rows, start: int, stop: int) -> None:
+        """Take in rows start to stop - 1, all or nothing."""
+    def merge(self, other: Factor) -> None: ...
+
+class Plan:
+    """What to search and how. Immutable, so calls and threads may share one.
+
+    `penalties(wide, n, n_candidates, n_kept, most)` returns the penalty for k = 0 to `most`
+    coefficients; `n_kept` counts those of the empty model. With `per_variance`, the engine
+    multiplies the penalties by the full model's RSS / (n - k).
+    """
+
+    def __init__(
+        self,
+        *,
+        term_of_slot: Sequence[int],
+        category_of_slot: Sequence[int],  # -1 for numbers; equal for one categorical's levels
+        n_terms: int,
+        method: str,
+        intercept: bool,
+        penalties: Callable[[bool, float, int, int, int], NDArray[np.float64]],
+        log_form: bool,
+        per_variance: bool = False,
+        auto_criterion: bool = False,
+        keep: Sequence[int] = (),
+        start: Sequence[int] = (),
+        start_full: bool = False,
+        max_size: int | None = None,
+        parents: Sequence[Sequence[int]] | None = None,  # the terms that each term needs
+        directions: NDArray[np.float64] | None = None,  # M^-1, slots x slots
+    ) -> None: ...
+
+def select(source: Rows | Factor, plan: Plan) -> tuple[NDArray[np.void], NDArray[np.void]]:
+    """Return an array of one record, and its steps.
+
+    Rows with fewer rows than slots are searched on one working copy, with no square factor.
+    """
