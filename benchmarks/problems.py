@@ -53,3 +53,13 @@ GLOBAL = {
     "dense100": (Problem(1_000, 100, 50), "aic"),
     "dense200": (Problem(1_000, 200, 100), "bic"),
 }
+
+
+def aliased(X):
+    """Return a copy of X whose last column is the sum of the first two."""
+    return np.column_stack([X[:, :-1], X[:, 0] + X[:, 1]])
+
+
+def ill_conditioned(X):
+    """Return a copy of X whose last column is within 1e-7 of the first."""
+    return np.column_stack([X[:, :-1], X[:, 0] + 1e-7 * X[:, -1]])
