@@ -1,0 +1,91 @@
+"""One problem's rows, as the engine will read them."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from icsel._engine import core
+from icsel._errors import BadValue
+from icsel._input._columns import Categorical, Panel
+from icsel._input._layout import Layout
+
+
+class Data:
+    """Views of the user's X, y and weights, whose shapes agree. No value has been read yet."""
+
+    __slots__ = ("drop", "frequency", "index", "layout", "n_rows", "panels", "weights", "y")
+
+    def __init__(
+        self,
+        layout: Layout,
+        panels: list[Panel],
+        y: NDArray[Any],
+        weights: NDArray[Any] | None,
+        frequency: bool,
+        drop: bool,
+        index: Any = None,
+    ) -> None:
+        self.layout = layout
+        self.panels = panels
+        self.y = y
+        self.weights = weights
+        self.frequency = frequency
+        self.drop = drop
+        self.index = index  # pandas' labels of the rows, for messages
+        self.n_rows = len(y)
+
+    def rows(self) -> core.Rows:
+        """Return all the rows; deferred columns are converted whole."""
+        panels: list[Any] = self.panels
+        if self.layout.by_name:
+            panels = [_cut(panel, slice(None)) for panel in panels]
+        return core.Rows(panels, self.y, self.weights, self.frequency, self.drop)
+
+    def factor(self, start: int, stop: int) -> core.Factor:
+        """Return the factor of rows `start` to `stop` - 1."""
+        span = slice(start, stop)
+        weights = None if self.weights is None else self.weights[span]
+        panels = [_cut(panel, span) for panel in self.panels]
+        rows = core.Rows(panels, self.y[span], weights, self.frequency, self.drop)
+        factor = core.Factor(self.layout.n_slots)
+        try:
+            factor.add(rows, 0, stop - start)
+        except BadValue as bad:
+            raise BadValue(start + bad.row, bad.slot, bad.value) from None
+        return factor
+
+    def explain(self, bad: BadValue) -> ValueError:
+        """Reword the engine's complaint with the user's labels."""
+        layout = self.layout
+        if bad.slot < layout.n_slots:
+            what = f"column {layout.names[layout.column_of_slot[bad.slot]]!r} of X"
+        else:
+            what = "y" if bad.slot == layout.n_slots else "weights"
+        where = f"in row {bad.row}"
+        if self.index is not None:
+            (label,) = self.index[bad.row : bad.row + 1].tolist()
+            where += "" if repr(label) == str(bad.row) else f" (index {label!r})"
+        if math.isnan(bad.value):
+            return ValueError(
+                f'{what} has a missing value {where}: fill it, or pass missing="drop" '
+                "to leave out every row that has one"
+            )
+        if math.isinf(bad.value):
+            mend = "remove the row, or mend the value"
+            return ValueError(f"{what} has an infinite value, {bad.value}, {where}: {mend}")
+        if what != "weights":
+            return ValueError(f"{what} has {bad.value} {where}, which is too large: rescale it")
+        if bad.value < 0:
+            return ValueError(f"weights must not be negative, but have {bad.value} {where}")
+        return ValueError(
+            f"frequency weights must be whole numbers, but have {bad.value} {where}; "
+            'for other weights, pass weight_kind="precision"'
+        )
+
+
+def _cut(panel: Panel, span: slice) -> NDArray[Any] | tuple[NDArray[np.int32], int]:
+    if isinstance(panel, Categorical):
+        return panel.codes[span], len(panel.levels)
+    return panel[span]

@@ -1,0 +1,283 @@
+"""The columns of pandas, Polars and PyArrow tables.
+
+narwhals tells the dtypes apart and converts them. Plain numbers and the coding of levels go
+straight to each library, since narwhals would cost more than a small search does.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from narwhals import dependencies
+from numpy.typing import NDArray
+
+from icsel._input._arrays import DATE_MEND, REAL_KINDS, as_numbers, is_number
+from icsel._input._columns import Categorical, Deferred, Panel
+from icsel._input._layout import listing
+from icsel._input._text import check_text
+
+_CHEAP_CELLS = 2**18  # a table this small may be copied
+_CHEAP_ROWS = 2**15  # and so may a column this short
+
+
+class Table(ABC):
+    """A library's table. The static methods take its series, which need not be in a table."""
+
+    def __init__(self, native: Any, names: Sequence[Hashable]) -> None:
+        self.native, self.names, self.n_rows = native, tuple(names), len(native)
+
+    @abstractmethod
+    def series(self, name: Hashable) -> Any: ...
+
+    @abstractmethod
+    def take(self, positions: list[int]) -> Any:
+        """Return a native table of some columns."""
+
+    @staticmethod
+    @abstractmethod
+    def is_plain(series: Any) -> bool:
+        """Whether `to_numpy` gives the series' numbers in their own dtype."""
+
+    @staticmethod
+    @abstractmethod
+    def n_chunks(series: Any) -> int: ...
+
+    @staticmethod
+    @abstractmethod
+    def encode(series: Any) -> Categorical: ...
+
+    def matrix(self) -> NDArray[Any] | None:
+        """Return all the columns as one array of numbers, if that is cheap and loses nothing."""
+        return None
+
+    def check_unique(self, names: Sequence[Hashable]) -> None:
+        """Refuse if any of `names` is the name of several columns."""
+        if len(set(self.names)) < len(self.names):
+            counts = Counter(self.names)
+            if repeated := [name for name in dict.fromkeys(names) if counts[name] > 1]:
+                raise ValueError(f"X has duplicate column names, {listing(repeated)}: rename them")
+
+    def panel(self, name: Hashable) -> Panel:
+        """Return a candidate column."""
+        series = self.series(name)
+        if self.is_plain(series):
+            if self.n_rows > _CHEAP_ROWS and self.n_chunks(series) > 1:
+                return Deferred(series, _to_numpy)
+            return _to_numpy(series)
+        wrapped = nw.from_native(series, series_only=True)
+        dtype = wrapped.dtype
+        if isinstance(dtype, nw.Categorical | nw.Enum):
+            return self.encode(series)
+        if _is_text(wrapped):
+            column = self.encode(series)
+            check_text(name, column.levels)
+            return column
+        if self.n_rows > _CHEAP_ROWS and _is_numeric(dtype):
+            return Deferred(wrapped, _to_floats)
+        return self.numbers(series, f"column {name!r}")
+
+    @classmethod
+    def numbers(cls, series: Any, what: str) -> NDArray[Any]:
+        """Return a series that must hold numbers, with NaN for null."""
+        if cls.is_plain(series):
+            return _to_numpy(series)
+        wrapped = nw.from_native(series, series_only=True)
+        dtype = wrapped.dtype
+        if _is_numeric(dtype):
+            return _to_floats(wrapped)
+        if wrapped.null_count() == len(wrapped):
+            return np.full(len(wrapped), np.nan)
+        if dtype.is_temporal():
+            raise TypeError(f"{what} holds dates or times ({dtype}): {DATE_MEND}")
+        if dtype == nw.Object or (dtype == nw.String and not _is_text(wrapped)):
+            return _from_objects(series, what)
+        if dtype == nw.String:
+            example = wrapped.drop_nulls()[0]
+            raise TypeError(f"{what} holds text, such as {example!r}: convert it to numbers")
+        native_dtype = series.dtype if hasattr(series, "dtype") else series.type
+        raise TypeError(f"{what} has the dtype {native_dtype}: convert it to dense, real numbers")
+
+
+def _to_numpy(series: Any) -> NDArray[Any]:
+    array: NDArray[Any] = series.to_numpy()
+    return array
+
+
+def _is_numeric(dtype: nw.dtypes.DType) -> bool:
+    return dtype.is_numeric() or dtype == nw.Boolean
+
+
+def _to_floats(series: nw.Series[Any]) -> NDArray[Any]:
+    # float32 stays, for the engine to know its precision.
+    return series.cast(nw.Float32 if series.dtype == nw.Float32 else nw.Float64).to_numpy()
+
+
+def _is_text(series: nw.Series[Any]) -> bool:
+    native = series.to_native()
+    if dependencies.is_pandas_series(native) and native.dtype == object:
+        # narwhals judges by the first values alone.
+        infer = dependencies.get_pandas().api.types.infer_dtype
+        return bool(infer(native.dropna()) == "string")
+    return series.dtype == nw.String
+
+
+def _from_objects(series: Any, what: str) -> NDArray[Any]:
+    values = series.to_numpy()
+    kinds = set(map(type, values))
+    if str in kinds and any(map(is_number, kinds)):
+        row = next(row for row, value in enumerate(values) if isinstance(value, str))
+        raise TypeError(
+            f"{what} mixes numbers with text, such as {values[row]!r} in row {row}: "
+            "convert it to numbers, or give it a categorical dtype"
+        )
+    return as_numbers(values, what)
+
+
+class _Pandas(Table):
+    def __init__(self, native: Any) -> None:
+        super().__init__(native, native.columns.tolist())
+
+    def series(self, name: Hashable) -> Any:
+        return self.native[name]
+
+    def take(self, positions: list[int]) -> Any:
+        return self.native.take(positions, axis=1)
+
+    def matrix(self) -> NDArray[Any] | None:
+        dtypes = set(self.native.dtypes.tolist())
+        if len(dtypes) != 1 or not _is_real(dtypes.pop()):
+            return None
+        # One row comes as a view only if the whole table does.
+        cheap = self.n_rows * len(self.names) <= _CHEAP_CELLS or np.may_share_memory(
+            self.native.iloc[:1].to_numpy(), self.native.iloc[:, 0].to_numpy()
+        )
+        return _to_numpy(self.native) if cheap else None
+
+    @staticmethod
+    def is_plain(series: Any) -> bool:
+        return _is_real(series.dtype)
+
+    @staticmethod
+    def n_chunks(series: Any) -> int:
+        return 1
+
+    @staticmethod
+    def encode(series: Any) -> Categorical:
+        if series.dtype.name == "category":
+            return Categorical.of(series.array.codes, series.dtype.categories.tolist(), True)
+        if hasattr(series.dtype, "pyarrow_dtype"):
+            return _Arrow.encode(series.array.__arrow_array__())
+        codes, values = series.array.factorize()
+        return Categorical.of(codes, values.tolist(), False)
+
+
+def _is_real(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in REAL_KINDS
+
+
+class _Polars(Table):
+    def __init__(self, native: Any) -> None:
+        super().__init__(native, native.columns)
+
+    def series(self, name: Hashable) -> Any:
+        return self.native.get_column(name)
+
+    def take(self, positions: list[int]) -> Any:
+        # Selecting by name would read "*" and "^a$" as patterns.
+        return type(self.native)([self.native.to_series(position) for position in positions])
+
+    @staticmethod
+    def is_plain(series: Any) -> bool:
+        return type(series.dtype).__name__ in _POLARS_PLAIN and not series.null_count()
+
+    @staticmethod
+    def n_chunks(series: Any) -> int:
+        return int(series.n_chunks())
+
+    @staticmethod
+    def encode(series: Any) -> Categorical:
+        pl = dependencies.get_polars()
+        series = series.alias("")
+        if declared := series.dtype == pl.Enum:
+            values, codes = series.dtype.categories, series.to_physical()
+        elif series.dtype in (pl.String, pl.Categorical):
+            values = series.unique().drop_nulls().cast(pl.String).sort()
+            codes = series.cast(pl.Enum(values)).to_physical()
+        else:
+            values, codes = series.unique().drop_nulls().sort(), series.rank("dense") - 1
+        codes = codes.cast(pl.Int32)
+        if codes.null_count():
+            codes = codes.fill_null(-1)
+        return Categorical.of(codes.to_numpy(), values.to_list(), declared)
+
+
+_POLARS_PLAIN = {"Float32", "Float64"} | {
+    f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)
+}
+
+
+class _Arrow(Table):
+    def __init__(self, native: Any) -> None:
+        super().__init__(native, native.schema.names)
+
+    def series(self, name: Hashable) -> Any:
+        return self.native.column(name)
+
+    def take(self, positions: list[int]) -> Any:
+        return self.native.select(positions)
+
+    @staticmethod
+    def is_plain(series: Any) -> bool:
+        types, kind = dependencies.get_pyarrow().types, series.type
+        return (types.is_floating(kind) or types.is_integer(kind)) and not series.null_count
+
+    @staticmethod
+    def n_chunks(series: Any) -> int:
+        return int(series.num_chunks)
+
+    @staticmethod
+    def encode(series: Any) -> Categorical:
+        column = series.dictionary_encode().combine_chunks()
+        codes = column.indices.cast("int32")
+        if codes.null_count:
+            codes = codes.fill_null(-1)
+        # An unordered dictionary lists its values as they came, which declares nothing.
+        return Categorical.of(codes.to_numpy(), column.dictionary.to_pylist(), column.type.ordered)
+
+
+def open_table(value: Any) -> Table | None:
+    """Return `value` as a table, or None if it is none."""
+    if dependencies.is_pandas_dataframe(value):
+        return _Pandas(value)
+    if dependencies.is_polars_dataframe(value):
+        return _Polars(value)
+    if dependencies.is_pyarrow_table(value):
+        return _Arrow(value)
+    if (pa := dependencies.get_pyarrow()) and isinstance(value, pa.RecordBatch):
+        return _Arrow(pa.table(value))
+    frame = nw.from_native(value, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError(f"a {type(value).__name__} is lazy: collect it into a table first")
+    if isinstance(frame, nw.DataFrame):
+        return open_table(frame.to_native() if frame is value else frame.to_arrow())
+    return None
+
+
+def series_numbers(value: Any, what: str) -> NDArray[Any] | None:
+    """Return the numbers of a series or of a table of one column, or None if it is neither."""
+    if dependencies.is_pandas_series(value):
+        return _Pandas.numbers(value, what)
+    if dependencies.is_polars_series(value):
+        return _Polars.numbers(value, what)
+    if (pa := dependencies.get_pyarrow()) and isinstance(value, pa.Array | pa.ChunkedArray):
+        return _Arrow.numbers(
+            pa.chunked_array([value]) if isinstance(value, pa.Array) else value, what
+        )
+    if (table := open_table(value)) is None:
+        return None
+    if len(table.names) != 1:
+        raise ValueError(f"{what} must be one column, but has {listing(table.names)}")
+    return table.numbers(table.series(table.names[0]), what)
