@@ -21,6 +21,8 @@ from icsel._input._text import check_text
 
 _CHEAP_CELLS = 2**18  # a table this small may be copied
 _CHEAP_ROWS = 2**15  # and so may a column this short
+_POLARS_PLAIN = {"Float32", "Float64", "Int32", "Int64", "UInt32", "UInt64"}
+_POLARS_NARROW = {"Boolean", "Int8", "Int16", "UInt8", "UInt16"}  # nulls give objects or float32
 
 
 class Table(ABC):
@@ -39,11 +41,18 @@ class Table(ABC):
     @staticmethod
     @abstractmethod
     def is_plain(series: Any) -> bool:
-        """Whether `to_numpy` gives the series' numbers in their own dtype."""
+        """Whether `to_numpy` takes the series."""
+
+    @staticmethod
+    def to_numpy(series: Any) -> NDArray[Any]:
+        """Return numbers, with NaN for null. The dtype tells the engine their precision."""
+        array: NDArray[Any] = series.to_numpy()
+        return array
 
     @staticmethod
     @abstractmethod
-    def n_chunks(series: Any) -> int: ...
+    def is_view(series: Any) -> bool:
+        """Whether `to_numpy` can spare the copy."""
 
     @staticmethod
     @abstractmethod
@@ -64,9 +73,9 @@ class Table(ABC):
         """Return a candidate column."""
         series = self.series(name)
         if self.is_plain(series):
-            if self.n_rows > _CHEAP_ROWS and self.n_chunks(series) > 1:
-                return Deferred(series, _to_numpy)
-            return _to_numpy(series)
+            if self.n_rows > _CHEAP_ROWS and not self.is_view(series):
+                return Deferred(series, self.to_numpy)
+            return self.to_numpy(series)
         wrapped = nw.from_native(series, series_only=True)
         dtype = wrapped.dtype
         if isinstance(dtype, nw.Categorical | nw.Enum):
@@ -83,7 +92,7 @@ class Table(ABC):
     def numbers(cls, series: Any, what: str) -> NDArray[Any]:
         """Return a series that must hold numbers, with NaN for null."""
         if cls.is_plain(series):
-            return _to_numpy(series)
+            return cls.to_numpy(series)
         wrapped = nw.from_native(series, series_only=True)
         dtype = wrapped.dtype
         if _is_numeric(dtype):
@@ -97,13 +106,10 @@ class Table(ABC):
         if dtype == nw.String:
             example = wrapped.drop_nulls()[0]
             raise TypeError(f"{what} holds text, such as {example!r}: convert it to numbers")
+        if isinstance(dtype, nw.Categorical | nw.Enum):
+            raise TypeError(f"{what} is categorical, but must hold numbers: convert it")
         native_dtype = series.dtype if hasattr(series, "dtype") else series.type
         raise TypeError(f"{what} has the dtype {native_dtype}: convert it to dense, real numbers")
-
-
-def _to_numpy(series: Any) -> NDArray[Any]:
-    array: NDArray[Any] = series.to_numpy()
-    return array
 
 
 def _is_numeric(dtype: nw.dtypes.DType) -> bool:
@@ -111,8 +117,7 @@ def _is_numeric(dtype: nw.dtypes.DType) -> bool:
 
 
 def _to_floats(series: nw.Series[Any]) -> NDArray[Any]:
-    # float32 stays, for the engine to know its precision.
-    return series.cast(nw.Float32 if series.dtype == nw.Float32 else nw.Float64).to_numpy()
+    return series.cast(nw.Float64).to_numpy()
 
 
 def _is_text(series: nw.Series[Any]) -> bool:
@@ -154,15 +159,24 @@ class _Pandas(Table):
         cheap = self.n_rows * len(self.names) <= _CHEAP_CELLS or np.may_share_memory(
             self.native.iloc[:1].to_numpy(), self.native.iloc[:, 0].to_numpy()
         )
-        return _to_numpy(self.native) if cheap else None
+        return np.asarray(self.native.to_numpy()) if cheap else None
 
     @staticmethod
     def is_plain(series: Any) -> bool:
-        return _is_real(series.dtype)
+        dtype = series.dtype
+        return _is_real(getattr(dtype, "numpy_dtype", dtype))
 
     @staticmethod
-    def n_chunks(series: Any) -> int:
-        return 1
+    def to_numpy(series: Any) -> NDArray[Any]:
+        dtype = series.dtype
+        if isinstance(dtype, np.dtype):
+            return np.asarray(series.values)
+        floats = dtype.numpy_dtype if dtype.kind == "f" else np.float64
+        return np.asarray(series.array.to_numpy(floats, na_value=np.nan))
+
+    @staticmethod
+    def is_view(series: Any) -> bool:
+        return isinstance(series.dtype, np.dtype)
 
     @staticmethod
     def encode(series: Any) -> Categorical:
@@ -191,11 +205,12 @@ class _Polars(Table):
 
     @staticmethod
     def is_plain(series: Any) -> bool:
-        return type(series.dtype).__name__ in _POLARS_PLAIN and not series.null_count()
+        dtype = type(series.dtype).__name__
+        return dtype in _POLARS_PLAIN or (dtype in _POLARS_NARROW and not series.null_count())
 
     @staticmethod
-    def n_chunks(series: Any) -> int:
-        return int(series.n_chunks())
+    def is_view(series: Any) -> bool:
+        return bool(series.n_chunks() == 1 and not series.null_count())
 
     @staticmethod
     def encode(series: Any) -> Categorical:
@@ -214,11 +229,6 @@ class _Polars(Table):
         return Categorical.of(codes.to_numpy(), values.to_list(), declared)
 
 
-_POLARS_PLAIN = {"Float32", "Float64"} | {
-    f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)
-}
-
-
 class _Arrow(Table):
     def __init__(self, native: Any) -> None:
         super().__init__(native, native.schema.names)
@@ -232,11 +242,13 @@ class _Arrow(Table):
     @staticmethod
     def is_plain(series: Any) -> bool:
         types, kind = dependencies.get_pyarrow().types, series.type
-        return (types.is_floating(kind) or types.is_integer(kind)) and not series.null_count
+        if types.is_floating(kind) or types.is_integer(kind):
+            return True
+        return types.is_boolean(kind) and not series.null_count
 
     @staticmethod
-    def n_chunks(series: Any) -> int:
-        return int(series.num_chunks)
+    def is_view(series: Any) -> bool:
+        return bool(series.num_chunks == 1 and not series.null_count)
 
     @staticmethod
     def encode(series: Any) -> Categorical:
