@@ -1,0 +1,108 @@
+"""The compiled engine. Its parts are included in the order in which the data pass through."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from cpython.ref cimport Py_INCREF, PyObject
+from libc.math cimport (
+    INFINITY, NAN, ceil, copysign, fabs, floor, fmod, hypot, isfinite, isinf, isnan, ldexp, log,
+    pow, sqrt,
+)
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy, memmove, memset
+from scipy.linalg.cython_blas cimport dsyrk
+from scipy.linalg.cython_lapack cimport dpotrf
+
+import numpy as np
+
+from icsel._errors import BadValue
+
+cdef extern from *:
+    """#define zeros(nd, dims, dtype, order) PyArray_Zeros(nd, dims, (PyArray_Descr*)dtype, order)"""
+    object zeros(int nd, cnp.npy_intp* dims, PyObject* dtype, int order)
+
+cnp.import_array()
+
+# Linear algebra
+include "_kernels/vectors.pxi"
+include "_kernels/memory.pxi"
+include "_kernels/products.pxi"
+include "_kernels/triangles.pxi"
+include "_kernels/updates.pxi"
+
+# From rows to their factor
+include "_kernels/rows.pxi"
+include "_kernels/reader.pxi"
+include "_kernels/factor.pxi"
+include "_kernels/reduce.pxi"
+
+# From a factor to a model that terms enter and leave
+include "_kernels/plan.pxi"
+include "_kernels/design.pxi"
+include "_kernels/scores.pxi"
+include "_kernels/sweep.pxi"
+include "_kernels/tableau.pxi"
+include "_kernels/model.pxi"
+
+# The searches, and their results
+include "_kernels/search.pxi"
+include "_kernels/stepping.pxi"
+include "_kernels/comparisons.pxi"
+include "_kernels/records.pxi"
+
+BLAS_FROM = BLAS_WIDTH - 2
+UNUSED, FITTED, CONSTANT = SLOT_UNUSED, SLOT_FITTED, SLOT_CONSTANT
+ALIASED, BASELINE, ABSENT = SLOT_ALIASED, SLOT_BASELINE, SLOT_ABSENT
+
+
+def faster_builds():
+    return ["avx512"] * runs_avx512() + ["avx2"] * runs_avx2()
+
+
+cdef int run(Search search, Factor factor, Record* record) except -1 nogil:
+    """Solve one problem. Its steps stay in the search until the next."""
+    search.load(factor)
+    if search.method == AUTO and search.wide:
+        best_of_both_paths(search)
+    elif search.method in (AUTO, DESCENDING):
+        search.method = DESCENDING
+        descending(search)
+    elif search.method == FORWARD:
+        forward(search)
+    elif search.method == STEPWISE:
+        stepwise(search)
+    elif search.method == NESTED:
+        nested(search)
+    elif search.method == COMPARATIVE:
+        comparative(search)
+    elif search.method == REVERSED:
+        reversed_search(search)
+    elif search.method == ADAPTED_REVERSED:
+        adapted_reversed(search)
+    return report(search, record)
+
+
+cdef Factor factor_of(source, Plan plan):
+    """The factor itself, or that of the rows: a flat one if they are fewer than the slots."""
+    cdef Reducer reducer
+    cdef Int count
+    if type(source) is Rows:
+        count = (<Rows>source).n_rows
+        reducer = new_reducer(source, count, True)
+        with nogil:
+            reducer.reduce(span_of(0, count, NULL))
+        source = reducer.factor
+    if (<Factor?>source).n_slots != plan.n_slots:
+        raise ValueError(f"the plan has {plan.n_slots} slots and the data {source.n_slots}")
+    return source
+
+
+def select(source, Plan plan not None):
+    cdef Factor factor = factor_of(source, plan)
+    cdef Search search = new_search(plan, factor.depth, 1)
+    cdef cnp.ndarray record = new_array(plan.dtype, 1)
+    with nogil:
+        run(search, factor, <Record*>cnp.PyArray_DATA(record))
+    return record, search.path()

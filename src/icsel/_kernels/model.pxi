@@ -1,0 +1,123 @@
+# A set of terms that the searches change one term at a time.
+
+@cython.final
+cdef class Model:
+    """Sweeps do the arithmetic where the design is well conditioned, and rotations elsewhere."""
+
+    cdef Design design
+    cdef Sweep sweep
+    cdef Tableau tableau
+    cdef bint swept
+    cdef uint8_t* has  # for each term
+    cdef Int n_terms, intercept, k, size, work
+
+    cdef int setup(self, Plan plan, Int depth, Arena arena) except -1:
+        cdef Int width = plan.n_slots + 1
+        self.design = Design.__new__(Design)
+        self.design.setup(plan, depth, arena)
+        self.tableau = Tableau.__new__(Tableau)
+        self.tableau.setup(self.design, width, depth, arena)
+        if depth > width:
+            self.sweep = Sweep.__new__(Sweep)
+            self.sweep.setup(self.design, width, arena)
+        self.n_terms = plan.n_terms
+        self.intercept = plan.intercept
+        self.has = arena.flags(plan.n_terms)
+        return 0
+
+    cdef int load(self, Factor factor, bint may_sweep) except -1 nogil:
+        self.design.load(factor)
+        self.swept = may_sweep and self.design.is_well_conditioned()
+        self.clear()
+        return 0
+
+    cdef void clear(self) noexcept nogil:
+        """Drop every term, kept ones too."""
+        memset(self.has, 0, self.n_terms)
+        self.k = self.intercept
+        self.size = 0
+        if self.swept:
+            self.sweep.clear()
+        else:
+            self.tableau.clear()
+
+    cdef int move(self, Int term) except -1 nogil:
+        """Add a term that the model lacks, or drop one that it has."""
+        cdef Int j, first = self.design.first[term], count = self.design.first[term + 1] - first
+        cdef Int direction = -1 if self.has[term] else 1
+        self.has[term] ^= 1
+        self.size += direction
+        if self.swept:
+            for j in range(first, first + count):
+                self.sweep.move(j)
+            self.k += direction * count
+        else:
+            if direction < 0:
+                self.tableau.drop(first, count)
+            for j in range(first, first + count if direction > 0 else 0):
+                self.tableau.add(j)
+            self.k = self.intercept + self.tableau.rank
+        return pulse(&self.work, count * self.design.depth * self.design.p)
+
+    cdef int add_all(self, const uint8_t* terms) except -1 nogil:
+        cdef Int term
+        for term in range(self.n_terms):
+            if terms[term] and not self.has[term]:
+                self.move(term)
+        return 0
+
+    cdef int become(self, const uint8_t* terms) except -1 nogil:
+        cdef Int term
+        for term in reversed(range(self.n_terms)):
+            if self.has[term] and not terms[term]:
+                self.move(term)
+        return self.add_all(terms)
+
+    cdef inline Score score_of(self, Fit fit, Int size) noexcept nogil:
+        cdef Score score
+        cdef double floor = self.design.noise[self.design.p]
+        score.rss = floor * floor if fit.exact else fit.rss
+        score.slack = 0 if fit.exact else 2 * sqrt(fit.rss) * fit.blur
+        score.k = self.intercept + fit.rank
+        score.size = size
+        score.exact = fit.exact
+        return score
+
+    cdef Score score(self) noexcept nogil:
+        cdef Fit fit
+        cdef Int j
+        if not self.swept:
+            self.tableau.measure_inside()
+            return self.score_of(self.tableau.fit, self.size)
+        fit.rss = self.sweep.rss()
+        fit.rank = self.k - self.intercept
+        fit.exact = False
+        fit.blur = self.design.blur[self.design.p]
+        for j in range(self.design.p):
+            fit.blur += self.design.blur[j] * fabs(self.sweep.border[j]) * (
+                self.sweep.diagonal[j] < 0
+            )
+        return self.score_of(fit, self.size)
+
+    cdef inline Score trial(self, Int term) noexcept nogil:
+        """The score after `move(term)`.
+
+        Its slack may count only the columns that move: it serves to compare with other trials.
+        """
+        cdef Int first = self.design.first[term], count = self.design.first[term + 1] - first
+        cdef Int direction = -1 if self.has[term] else 1
+        cdef Fit fit
+        if self.swept:
+            fit.exact = False
+            fit.rank = self.k - self.intercept + direction * count
+            fit.rss = self.sweep.rss() - (
+                self.sweep.try_column(first, &fit.blur) if count == 1
+                else self.sweep.try_columns(first, count, &fit.blur)
+            )
+        elif direction < 0:
+            fit = self.tableau.try_dropping(first, count)
+        elif count == 1:
+            fit = self.tableau.try_adding_column(first)
+        else:
+            fit = self.tableau.try_adding_columns(first, count)
+        return self.score_of(fit, self.size + direction)

@@ -1,0 +1,122 @@
+# Matrix products, blocked for the registers. BLAS takes over where it is faster: for small
+# matrices its calls cost more than the arithmetic, and could wake its threads.
+
+cdef enum:
+    BLAS_WIDTH = 12 * LANES + 2
+    STRIP = 3 * LANES
+
+# Kernels are compiled once for each number of vectors that they hold side by side.
+cdef struct OneVector:
+    double lanes[LANES]
+cdef struct TwoVectors:
+    double lanes[2 * LANES]
+cdef struct ThreeVectors:
+    double lanes[3 * LANES]
+ctypedef fused Strip:
+    OneVector
+    TwoVectors
+    ThreeVectors
+
+
+cdef void add_tile(Strip* out, Int stride, Matrix a, Matrix b, Int rows) noexcept nogil:
+    """out[:LANES, strip] += a[:rows, :LANES].T @ b[:rows, strip]"""
+    cdef vec total[LANES][3]
+    cdef Int r, i, v, vectors = sizeof(Strip) // sizeof(vec)
+    cdef double* target
+    for i in range(LANES):
+        for v in range(vectors):
+            total[i][v] = splat(0)
+    for r in range(rows):
+        for i in range(LANES):
+            for v in range(vectors):
+                total[i][v] += splat(at(a, r, i)[0]) * load(at(b, r, v * LANES))
+    for i in range(LANES):
+        for v in range(vectors):
+            target = <double*>out + i * stride + v * LANES
+            store(target, load(target) + total[i][v])
+
+
+cdef void add_products(Matrix out, Matrix a, Matrix b, Int rows, Int width) noexcept nogil:
+    """out += a[:rows].T @ b[:rows], in the tiles that cover the upper triangle"""
+    cdef Matrix left, right
+    cdef Int i, j
+    for i from 0 <= i < width by LANES:
+        left = corner(a, 0, i)
+        for j from i <= j < width by STRIP:
+            right = corner(b, 0, j)
+            if width - j > 2 * LANES:
+                add_tile(<ThreeVectors*>at(out, i, j), out.stride, left, right, rows)
+            elif width - j > LANES:
+                add_tile(<TwoVectors*>at(out, i, j), out.stride, left, right, rows)
+            else:
+                add_tile(<OneVector*>at(out, i, j), out.stride, left, right, rows)
+
+
+cdef void add_gram(Matrix gram, Matrix block, Int rows, Int width) noexcept nogil:
+    """gram += block[:rows].T @ block[:rows], in the upper triangle"""
+    cdef double one = 1
+    cdef int n = width, k = rows, lda = block.stride, ldc = gram.stride
+    if width < BLAS_WIDTH:
+        add_products(gram, block, block, rows, width)
+    else:
+        dsyrk("L", "N", &n, &k, &one, block.data, &lda, &one, gram.data, &ldc)
+
+
+cdef inline void combine_strip(
+    Strip* out, double sign, Matrix weights, Matrix matrix, Int rows
+) noexcept nogil:
+    cdef vec total[3]
+    cdef Int r, v, vectors = sizeof(Strip) // sizeof(vec)
+    for v in range(vectors):
+        total[v] = splat(0)
+    for r in range(rows):
+        for v in range(vectors):
+            total[v] += splat(at(weights, r, 0)[0]) * load(at(matrix, r, v * LANES))
+    for v in range(vectors):
+        store(&out.lanes[v * LANES], load(&out.lanes[v * LANES]) + splat(sign) * total[v])
+
+
+cdef inline void combine(
+    double* out, double sign, Matrix weights, Matrix matrix, Int rows, Int width
+) noexcept nogil:
+    """out += sign * weights[:rows, 0] @ matrix[:rows, :width]"""
+    cdef Matrix some, strip
+    cdef Int top, count, j
+    for top in range(0, rows, 32):  # few enough rows at a time for the prefetcher to follow
+        count = min(rows - top, 32)
+        some = corner(weights, top, 0)
+        for j from 0 <= j < width by STRIP:
+            strip = corner(matrix, top, j)
+            if width - j > 2 * LANES:
+                combine_strip(<ThreeVectors*>(out + j), sign, some, strip, count)
+            elif width - j > LANES:
+                combine_strip(<TwoVectors*>(out + j), sign, some, strip, count)
+            else:
+                combine_strip(<OneVector*>(out + j), sign, some, strip, count)
+
+
+cdef inline Matrix as_column(double* vector) noexcept nogil:
+    cdef Matrix column
+    column.data = vector
+    column.stride = 1
+    return column
+
+
+cdef void column_products(
+    double* squares, double* products, Matrix matrix, Matrix other, Int rows, Int width
+) noexcept nogil:
+    """squares = (matrix**2).sum(0); products = other[:, 0] @ matrix"""
+    cdef vec square, product, entry
+    cdef Int top, r, j
+    fill_zero(squares, padded(width))
+    fill_zero(products, padded(width))
+    for top in range(0, rows, 16):
+        for j from 0 <= j < width by LANES:
+            square = load(squares + j)
+            product = load(products + j)
+            for r in range(top, min(top + 16, rows)):
+                entry = load(at(matrix, r, j))
+                square += entry * entry
+                product += entry * splat(at(other, r, 0)[0])
+            store(squares + j, square)
+            store(products + j, product)

@@ -1,0 +1,106 @@
+# Adding and dropping columns of a well-conditioned design by Gauss-Jordan sweeps.
+
+cdef enum:
+    MOST_PENDING = 32
+
+
+@cython.final
+cdef class Sweep:
+    """The Gram matrix of [X, y], swept on the model's columns S.
+
+    In S it holds -inv(X'X), and the coefficients in y's column; outside S, the products of
+    the residuals. So moving column j either way takes border[j]**2 / diagonal[j] off the RSS.
+    Each sweep is a rank-one change. They are put off, and applied together as one product:
+    the matrix is `base + scaled.T @ pending`, in its upper triangle.
+    """
+
+    cdef Design design
+    cdef Matrix base, pending, scaled
+    cdef Int p, n_pending
+    cdef double* diagonal
+    cdef double* border
+
+    cdef int setup(self, Design design, Int width, Arena arena) except -1:
+        self.design = design
+        arena.matrix(&self.base, width, width)
+        arena.matrix(&self.pending, MOST_PENDING, width)
+        arena.matrix(&self.scaled, MOST_PENDING, width)
+        self.diagonal = arena.doubles(width)
+        self.border = arena.doubles(width)
+        return 0
+
+    cdef void clear(self) noexcept nogil:
+        """Start from the model with no columns."""
+        cdef Int i, width = self.design.p + 1
+        self.p = self.design.p
+        self.n_pending = 0
+        clear(self.base, width)
+        for i in range(0, width, 64):
+            add_gram(
+                corner(self.base, i, i), corner(self.design.r, i, i), min(width - i, 64), width - i
+            )
+        for i in range(width):
+            self.diagonal[i] = at(self.base, i, i)[0]
+            self.border[i] = at(self.base, i, self.p)[0]
+
+    cdef inline double rss(self) noexcept nogil:
+        return self.diagonal[self.p]
+
+    cdef inline void catch_up(self) noexcept nogil:
+        if self.n_pending:
+            add_products(self.base, self.scaled, self.pending, self.n_pending, self.p + 1)
+            self.n_pending = 0
+
+    cdef void move(self, Int j) noexcept nogil:
+        """Add column j to the model, or drop it."""
+        cdef Int i, width = self.p + 1
+        cdef double reciprocal = 1 / self.diagonal[j], size = fabs(reciprocal)
+        cdef vec entry, change, last
+        if self.n_pending == MOST_PENDING:
+            self.catch_up()
+        cdef double* column = at(self.pending, self.n_pending, 0)
+        cdef double* scaled = at(self.scaled, self.n_pending, 0)
+        scale(column + aligned(j), 1, at(self.base, j, aligned(j)), width - aligned(j))
+        for i in range(j):
+            column[i] = at(self.base, i, j)[0]
+        combine(column, 1, corner(self.scaled, 0, j), self.pending, self.n_pending, width)
+        last = splat(column[self.p])
+        for i from 0 <= i < width by LANES:
+            entry = load(column + i)
+            change = entry * splat(-reciprocal)
+            store(scaled + i, change)
+            store(self.diagonal + i, load(self.diagonal + i) + change * entry)
+            store(self.border + i, load(self.border + i) + change * last)
+        # Row and column j are written outright: as an update they would cancel.
+        scale(at(self.base, j, aligned(j)), size, column + aligned(j), width - aligned(j))
+        for i in range(j):
+            at(self.base, i, j)[0] = size * column[i]
+        self.border[j] = size * column[self.p]
+        self.diagonal[j] = at(self.base, j, j)[0] = -reciprocal
+        self.n_pending += 1
+        for i in range(self.n_pending):
+            at(self.pending, i, j)[0] = at(self.scaled, i, j)[0] = 0
+
+    cdef inline double try_column(self, Int j, double* blur) noexcept nogil:
+        """What moving column j would take off the RSS."""
+        cdef double coef = self.border[j] / self.diagonal[j]
+        blur[0] = self.design.blur[j] * fabs(coef if self.diagonal[j] > 0 else self.border[j])
+        return coef * self.border[j]
+
+    cdef double try_columns(self, Int first, Int count, double* blur) noexcept nogil:
+        """The same for several: the quadratic form of their border in their block."""
+        cdef Matrix small = self.design.small
+        cdef double sign = copysign(1, self.diagonal[first]), change = 0, reach = 0
+        cdef Int i, j
+        self.catch_up()
+        for i in range(count + 1):
+            fill_zero(at(small, i, 0), padded(count + 1))
+            for j in range(i, count):
+                at(small, i, j)[0] = sign * at(self.base, first + i, first + j)[0]
+            at(small, i, count)[0] = self.border[first + i] if i < count else 2.0
+        cholesky(small, count + 1)  # y has norm 1, so the corner stays positive
+        for i in range(count):
+            change += at(small, i, count)[0] * at(small, i, count)[0]
+            reach += self.design.blur[first + i] * pow(at(small, i, i)[0], -sign)
+        blur[0] = sqrt(change) * reach
+        return sign * change

@@ -1,0 +1,349 @@
+# Adding and dropping columns of any design, however singular, by plane rotations.
+
+cdef enum:
+    OUTSIDE = -1  # a column's `position`, where it is not in the basis
+    DORMANT = -2  # in the model, but aliased with the basis
+
+# A model's fit in the design's units; `blur` bounds what rounding does to its residual.
+cdef struct Fit:
+    double rss, blur
+    Int rank
+    bint exact
+
+
+@cython.final
+cdef class Tableau:
+    """The design, rotated so that the model's columns form a triangle R in its top rows.
+
+    The rows below hold every column's residual. Column `basis[i]` has its diagonal in row i,
+    and `inverse` is inv(R).T. Each column that moves costs O(d**2).
+    """
+
+    cdef Design design
+    cdef Matrix r, inverse
+    cdef Int p, rank, n_dormant
+    cdef Int* basis
+    cdef Int* position
+    cdef Int* saved
+    cdef bint knows_inside, knows_outside
+    # Of the model, by position. `peak` is the largest variance that has cancelled since the
+    # inverse was built. `shared` marks the columns that a dormant one could stand in for.
+    cdef Fit fit
+    cdef double threshold  # the fit is exact up to this residual norm
+    cdef double reach  # how much a unit change of the fitted values can raise the threshold
+    cdef double* coef
+    cdef double* variance
+    cdef double* peak
+    cdef uint8_t* shared
+    # Of each column's residual.
+    cdef double* square
+    cdef double* with_y
+    cdef double* loading  # scratch: one column's coefficients on the basis
+
+    cdef int setup(self, Design design, Int width, Int depth, Arena arena) except -1:
+        cdef Int most = min(width, depth) + 1
+        self.design = design
+        arena.matrix(&self.inverse, most, most)
+        self.basis = arena.integers(most)
+        self.position = arena.integers(width)
+        self.saved = arena.integers(width)
+        self.coef = arena.doubles(most)
+        self.variance = arena.doubles(most)
+        self.peak = arena.doubles(most)
+        self.loading = arena.doubles(most)
+        self.shared = arena.flags(most)
+        self.square = arena.doubles(width)
+        self.with_y = arena.doubles(width)
+        return 0
+
+    cdef void clear(self) noexcept nogil:
+        cdef Int j
+        self.r = self.design.r
+        self.p = self.design.p
+        self.rank = self.n_dormant = 0
+        self.knows_inside = self.knows_outside = False
+        for j in range(self.p):
+            self.position[j] = OUTSIDE
+
+    cdef inline double entry(self, Int i, Int j) noexcept nogil:
+        return at(self.r, i, j)[0]
+
+    cdef inline Rotation eliminate(self, Int i, Int j) noexcept nogil:
+        """Rotate rows i and i + 1, to make column j zero in the second."""
+        cdef Rotation turn = rotation_onto(self.entry(i, j), self.entry(i + 1, j))
+        rotate(at(self.r, i, 0), at(self.r, i + 1, 0), self.p + 1, turn)
+        at(self.r, i + 1, j)[0] = 0
+        self.design.triangular = False
+        return turn
+
+    cdef void enter(self, Int j) noexcept nogil:
+        """The update: column j joins the basis."""
+        cdef Int i
+        for i in reversed(range(self.rank, self.design.depth - 1)):
+            if self.entry(i + 1, j) != 0:
+                self.eliminate(i, j)
+        extend_inverse(self.inverse, corner(self.r, 0, j), self.rank)
+        self.basis[self.rank] = j
+        self.position[j] = self.rank
+        self.peak[self.rank] = 0
+        self.rank += 1
+        self.knows_inside = self.knows_outside = False
+
+    cdef void leave(self, Int j) noexcept nogil:
+        """The downdate: column j leaves the basis."""
+        cdef Int i, place = self.position[j]
+        cdef double* row
+        self.rank -= 1
+        for i in range(place, self.rank):
+            self.basis[i] = self.basis[i + 1]
+            self.peak[i] = self.peak[i + 1]
+            self.position[self.basis[i]] = i
+            row = at(self.inverse, i, 0)
+            rotate(row, row + self.inverse.stride, i + 2, self.eliminate(i, self.basis[i]))
+            memmove(row + place, row + place + 1, (i + 1 - place) * sizeof(double))
+            row[i + 1] = 0
+        self.position[j] = OUTSIDE
+        self.knows_inside = self.knows_outside = False
+
+    cdef double noise_of(self, Int j) noexcept nogil:
+        """The residual norm up to which column j is aliased with the basis. Sets `loading`."""
+        cdef double noise = self.design.noise[j]
+        cdef Int i
+        regress(self.loading, self.inverse, corner(self.r, 0, j), self.rank)
+        for i in range(self.rank):
+            noise += fabs(self.loading[i]) * self.design.noise[self.basis[i]]
+        return noise
+
+    cdef inline double residual_norm(self, Int j) noexcept nogil:
+        return column_norm(corner(self.r, self.rank, 0), self.design.depth - self.rank, j)
+
+    cdef inline bint adds_rank(self, Int j) noexcept nogil:
+        cdef double norm = self.residual_norm(j)
+        return norm > self.design.noise[j] and norm > self.noise_of(j)
+
+    cdef void add(self, Int j) noexcept nogil:
+        if self.adds_rank(j):
+            self.enter(j)
+        else:
+            self.position[j] = DORMANT
+            self.n_dormant += 1
+            self.knows_inside = False
+
+    cdef void drop(self, Int first, Int count) noexcept nogil:
+        """Take columns out; dormant ones that they leave room for join the basis."""
+        cdef Int j, rank = self.rank
+        for j in reversed(range(first, first + count)):
+            if self.position[j] == DORMANT:
+                self.position[j] = OUTSIDE
+                self.n_dormant -= 1
+                self.knows_inside = False
+        self.note_peaks(first, count)
+        for j in reversed(range(first, first + count)):
+            if self.position[j] >= 0:
+                self.leave(j)
+        for j in range(self.p if self.n_dormant and self.rank < rank else 0):
+            if self.position[j] == DORMANT:
+                self.measure_variances()
+                if self.adds_rank(j):
+                    self.n_dormant -= 1
+                    self.enter(j)
+
+    cdef void note_peaks(self, Int first, Int count) noexcept nogil:
+        """Before a drop. Only the rotations that it needs can cancel in the inverse."""
+        cdef Int i = self.rank
+        while i and first <= self.basis[i - 1] < first + count:
+            i -= 1
+        for i in range(i):
+            if first <= self.basis[i] < first + count:
+                self.measure_inside()
+                for i in range(self.rank):
+                    self.peak[i] = max(self.peak[i], self.variance[i])
+                return
+
+    cdef void measure_variances(self) noexcept nogil:
+        """Set `variance` and `coef`, first rebuilding an inverse that has lost its digits."""
+        cdef Int i
+        column_products(
+            self.variance, self.coef, self.inverse, corner(self.r, 0, self.p), self.rank, self.rank
+        )
+        for i in range(self.rank):
+            if not self.peak[i] < 1e8 * self.variance[i]:
+                for i in range(self.rank):
+                    extend_inverse(self.inverse, corner(self.r, 0, self.basis[i]), i)
+                    self.peak[i] = 0
+                self.measure_variances()
+                return
+
+    cdef void measure_inside(self) noexcept nogil:
+        cdef double residual, noise
+        cdef Int i, j
+        if self.knows_inside:
+            return
+        self.measure_variances()
+        self.threshold = self.design.noise[self.p]
+        self.fit.blur = self.design.blur[self.p]
+        self.reach = 0
+        for i in range(self.rank):
+            j = self.basis[i]
+            self.threshold += fabs(self.coef[i]) * self.design.noise[j]
+            self.fit.blur += fabs(self.coef[i]) * self.design.blur[j]
+            self.reach += sqrt(self.variance[i]) * self.design.noise[j]
+            self.shared[i] = False
+        for j in range(self.p if self.n_dormant else 0):
+            if self.position[j] == DORMANT:
+                noise = self.noise_of(j) / 2
+                for i in range(self.rank):
+                    self.shared[i] |= self.loading[i] ** 2 > noise * noise * self.variance[i]
+        residual = self.residual_norm(self.p)
+        self.fit.rss = residual * residual
+        self.fit.exact = residual <= self.threshold
+        self.fit.rank = self.rank
+        self.knows_inside = True
+
+    cdef inline void measure_outside(self) noexcept nogil:
+        if not self.knows_outside:
+            column_products(
+                self.square, self.with_y, corner(self.r, self.rank, 0),
+                corner(self.r, self.rank, self.p), self.design.depth - self.rank, self.p + 1,
+            )
+            self.knows_outside = True
+
+    # A trial gives the fit that a move would lead to. It works from what is known of the
+    # model while that settles every question of rank and exactness; else it moves and returns.
+
+    cdef Fit try_dropping(self, Int first, Int count) noexcept nogil:
+        cdef Int j, i, found = 0
+        cdef double cost, reach = 0, margin
+        self.measure_inside()
+        cdef Fit fit = self.fit
+        for j in range(first, first + count):
+            i = self.position[j]
+            if i >= 0:
+                if self.shared[i]:
+                    return self.drop_and_return(first, count)
+                self.design.picked[found] = i
+                reach += self.design.blur[j] * sqrt(self.variance[i])
+                found += 1
+        if not found:
+            return fit
+        cost = self.cost_of_dropping(found)
+        fit.rank -= found
+        fit.rss += cost
+        fit.blur = sqrt(cost) * reach
+        margin = sqrt(fit.rss) - self.threshold
+        if fabs(margin) <= sqrt(cost) * self.reach:
+            return self.drop_and_return(first, count)
+        fit.exact = margin <= 0
+        return fit
+
+    cdef double cost_of_dropping(self, Int count) noexcept nogil:
+        """The square of y's part along the directions that only the `picked` positions have."""
+        cdef Int i = self.design.picked[0]
+        cdef double cost = 0
+        if count == 1:
+            return self.coef[i] * self.coef[i] / self.variance[i]
+        self.design.picked[count] = self.rank
+        for i in range(self.rank):
+            at(self.inverse, i, self.rank)[0] = self.entry(i, self.p)
+        factor_columns(
+            self.design.small, self.inverse, self.rank, False,
+            columns_of(self.design.picked, NULL, count + 1), self.design.block,
+        )
+        for i in range(self.rank):
+            at(self.inverse, i, self.rank)[0] = 0
+        for i in range(count):
+            cost += at(self.design.small, i, count)[0] ** 2
+        return cost
+
+    cdef Fit drop_and_return(self, Int first, Int count) noexcept nogil:
+        cdef Int j, staying = self.rank, n_dormant = self.n_dormant
+        for j in range(first, first + count):
+            self.saved[j] = self.position[j]
+            staying -= self.position[j] >= 0
+        self.drop(first, count)
+        self.measure_inside()
+        cdef Fit fit = self.fit
+        while self.rank > staying:
+            self.rank -= 1
+            self.position[self.basis[self.rank]] = DORMANT
+        for j in range(first, first + count):
+            if self.saved[j] >= 0:
+                self.enter(j)
+            else:
+                self.position[j] = DORMANT
+        self.n_dormant = n_dormant
+        return fit
+
+    cdef inline Fit try_adding_column(self, Int j) noexcept nogil:
+        self.measure_inside()
+        self.measure_outside()
+        cdef Fit fit = self.fit
+        cdef double norm = sqrt(self.square[j]), noise = self.design.noise[j] + self.reach
+        if norm <= self.design.noise[j]:
+            return fit
+        cdef double coef = self.with_y[j] / self.square[j]
+        cdef double threshold = self.threshold + fabs(coef) * noise
+        fit.rss -= coef * self.with_y[j]
+        if norm <= 2 * noise or fit.rss <= max(1e-3 * self.fit.rss, threshold * threshold):
+            return self.try_adding_closely(j, coef, norm)
+        fit.rank += 1
+        fit.blur = 2 * fabs(coef) * self.design.blur[j]
+        fit.exact = False
+        return fit
+
+    cdef Fit try_adding_closely(self, Int j, double coef, double norm) noexcept nogil:
+        """For a column that is nearly aliased, or that leaves little of y."""
+        cdef Fit fit = self.fit
+        cdef double threshold = self.design.noise[self.p] + fabs(coef) * self.design.noise[j], size
+        cdef Int i
+        if norm <= self.noise_of(j):
+            return fit
+        fit.rank += 1
+        fit.rss = 0
+        fit.blur = self.design.blur[self.p] + fabs(coef) * self.design.blur[j]
+        for i in range(self.rank, self.design.depth):
+            fit.rss += (self.entry(i, self.p) - coef * self.entry(i, j)) ** 2
+        for i in range(self.rank):
+            size = fabs(self.coef[i] - coef * self.loading[i])
+            threshold += size * self.design.noise[self.basis[i]]
+            fit.blur += size * self.design.blur[self.basis[i]]
+        fit.exact = sqrt(fit.rss) <= threshold
+        return fit
+
+    cdef Fit try_adding_columns(self, Int first, Int count) noexcept nogil:
+        cdef double reach, blur = 0, pivot, gain = 0
+        cdef Int i
+        self.measure_inside()
+        cdef Fit fit = self.fit
+        if count >= self.design.depth - self.rank:
+            return self.add_and_return(first, count)
+        for i in range(count):
+            self.design.picked[i] = first + i
+        self.design.excerpt(self.rank, count)
+        reach = self.reach
+        for i in range(count):
+            pivot = fabs(at(self.design.small, i, i)[0])
+            if pivot < 1e-3:
+                return self.add_and_return(first, count)
+            reach += (self.design.noise[first + i] + self.reach) / pivot
+            blur += self.design.blur[first + i] / pivot
+            gain += at(self.design.small, i, count)[0] ** 2
+        fit.rss = at(self.design.small, count, count)[0] ** 2
+        if sqrt(fit.rss) <= self.threshold + 100 * sqrt(gain) * reach or reach > 1e-2:
+            return self.add_and_return(first, count)
+        fit.rank += count
+        fit.blur = 2 * sqrt(gain) * blur
+        fit.exact = False
+        return fit
+
+    cdef Fit add_and_return(self, Int first, Int count) noexcept nogil:
+        cdef Int j, rank = self.rank, n_dormant = self.n_dormant
+        for j in range(first, first + count):
+            self.add(j)
+        self.measure_inside()
+        for j in range(first, first + count):
+            self.position[j] = OUTSIDE
+        self.rank = rank
+        self.n_dormant = n_dormant
+        self.knows_inside = self.knows_outside = False
+        return self.fit
