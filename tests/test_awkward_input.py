@@ -8,6 +8,7 @@ import icsel
 rng = np.random.default_rng(4)
 X = rng.standard_normal((60, 4))
 e = rng.standard_normal(60)
+e -= X @ np.linalg.lstsq(X - X.mean(axis=0), e, rcond=None)[0]  # no column fits it by chance
 y = 2 * X[:, 0] + e
 X.flags.writeable = y.flags.writeable = False
 

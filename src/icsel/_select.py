@@ -104,6 +104,8 @@ def select(
     check_effort(time_limit, progress, n_threads)
     data = read(X, y, weights, is_frequency(weight_kind), drops_missing(missing), feature_groups)
     layout = data.layout
+    if layout.n_slots >= core.BLAS_FROM:
+        check_fits(layout, data.n_rows)
     search = prepare(
         layout, criterion, method, fit_intercept, keep, max_size, start, population_gram
     )
@@ -121,7 +123,6 @@ def search_data(
             return search_source(
                 source_of(data, n_threads), search, time_limit, progress, n_threads
             )
-        check_fits(data.layout, data.n_rows)
         with serial_blas:
             return search_source(
                 source_of(data, n_threads), search, time_limit, progress, n_threads
