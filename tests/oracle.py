@@ -71,6 +71,7 @@ class Oracle:
             gap = np.log(a.rss / b.rss)
         else:
             gap = 0 if self.ic(a) == self.ic(b) else self.ic(a) - self.ic(b)
+            gap /= max(a.rss, b.rss) if self.criterion in ("alpha", "cp") else 1
         if abs(gap) > TOLERANCE:
             return gap
         keys = [(fit.k, len(fit.terms), sorted(fit.terms)) for fit in (a, b)]
