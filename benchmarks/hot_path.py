@@ -62,15 +62,15 @@ def row_changes(change):
 
 
 def column_adds():
-    tableau = core.Tableau(reduce(as_rows(*data(PROBLEM))), bic_plan("stepwise"))
-    return lambda: [tableau.add(term) for term in reversed(TERMS)]
+    model = core.Model(reduce(as_rows(*data(PROBLEM))), bic_plan("stepwise"), False)
+    return lambda: [model.toggle(term) for term in reversed(TERMS)]
 
 
 def column_drops():
-    tableau = core.Tableau(reduce(as_rows(*data(PROBLEM))), bic_plan("stepwise"))
+    model = core.Model(reduce(as_rows(*data(PROBLEM))), bic_plan("stepwise"), False)
     for term in TERMS:
-        tableau.add(term)
-    return lambda: [tableau.drop(term) for term in TERMS]
+        model.toggle(term)
+    return lambda: [model.toggle(term) for term in TERMS]
 
 
 def search(method):

@@ -91,6 +91,15 @@ class Plan:
         directions: NDArray[np.float64] | None = None,  # M^-1, slots x slots
     ) -> None: ...
 
+class Model:
+    """The set of terms that a search changes, open to tests and benchmarks. It starts empty."""
+
+    swept: bool  # whether moves are sweeps of the Gram matrix, not rotations of the factor
+    rss: float
+    triangle: tuple[list[int], NDArray[np.float64]]  # of rotations: the slots in order, and R
+    def __init__(self, factor: Factor, plan: Plan, may_sweep: bool) -> None: ...
+    def toggle(self, term: int) -> None: ...
+
 def select(source: Rows | Factor, plan: Plan) -> tuple[NDArray[np.void], NDArray[np.void]]:
     """Return an array of one record, and its steps.
 

@@ -3,9 +3,8 @@
 cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
-from cpython.pyport cimport PY_SSIZE_T_MAX
-from cpython.ref cimport Py_INCREF, PyObject
+from cpython.object cimport PyObject, PyTypeObject
+from cpython.ref cimport Py_INCREF
 from libc.math cimport (
     INFINITY, NAN, ceil, copysign, fabs, floor, fmod, hypot, isfinite, isinf, isnan, ldexp, log,
     pow, sqrt,
@@ -18,10 +17,6 @@ from scipy.linalg.cython_lapack cimport dpotrf
 import numpy as np
 
 from icsel._errors import BadValue
-
-cdef extern from *:
-    """#define zeros(nd, dims, dtype, order) PyArray_Zeros(nd, dims, (PyArray_Descr*)dtype, order)"""
-    object zeros(int nd, cnp.npy_intp* dims, PyObject* dtype, int order)
 
 cnp.import_array()
 

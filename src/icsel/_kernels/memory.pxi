@@ -1,48 +1,62 @@
 # What long compiled work needs from the interpreter: memory, and news of Ctrl-C.
 
+cdef extern from *:
+    """
+    #ifdef __SANITIZE_ADDRESS__
+    #define SANITIZED 1
+    #else
+    #define SANITIZED 0
+    #endif
+    """
+    const bint SANITIZED  # a sanitizer sees only the ends of whole allocations
+    object PyArray_NewFromDescr(
+        PyTypeObject* kind, cnp.dtype dtype, int ndim, cnp.npy_intp* shape, cnp.npy_intp* strides,
+        void* data, int flags, PyObject* parent,
+    )
+
 cdef enum:
-    CHUNK_BYTES = 32768
+    CHUNK_BYTES = 65536
     WORK_PER_PULSE = 100000000  # multiplications: some hundredths of a second
 
 
-cdef int out_of_memory(double size) except -1 with gil:
-    raise MemoryError(f"icsel could not allocate {size / 2**30:.3g} GiB")
+cdef cnp.ndarray new_array(dtype, cnp.npy_intp count):
+    """np.zeros(count, dtype), which is slow for structured types"""
+    Py_INCREF(dtype)  # NumPy steals the reference
+    cdef cnp.ndarray array = PyArray_NewFromDescr(
+        <PyTypeObject*>cnp.ndarray, dtype, 1, &count, NULL, NULL, 0, NULL
+    )
+    memset(cnp.PyArray_DATA(array), 0, cnp.PyArray_NBYTES(array))
+    return array
 
 
 @cython.final
 cdef class Arena:
-    """Uninitialised memory, aligned to cache lines, that is freed with its owner."""
+    """Uninitialised memory, aligned to cache lines, that is freed with its owner.
 
-    cdef void* chunks  # each starts with a pointer to the one before
+    NumPy allocates it: it asks for huge pages, and its failure is a MemoryError.
+    """
+
+    cdef list chunks
     cdef char* free
     cdef Int left
 
-    def __dealloc__(self):
-        cdef void* chunk
-        while self.chunks:
-            chunk = self.chunks
-            self.chunks = (<void**>chunk)[0]
-            PyMem_RawFree(chunk)
+    def __cinit__(self):
+        self.chunks = []
 
     cdef void* take(self, Int count, Int item_size) except NULL nogil:
-        if <double>count * item_size > PY_SSIZE_T_MAX // 2:
-            out_of_memory(<double>count * item_size)
-        cdef Int size = max((count * item_size + 63) & -64, 64)
+        cdef Int size = <Int>min(<double>count * item_size, 2.0**62)
+        size = max((size + 63) & -64, 64)
         if size > self.left:
-            self.grow(size)
+            self.grow(size if SANITIZED else max(size, CHUNK_BYTES))
         self.left -= size
         self.free += size
         return self.free - size
 
-    cdef int grow(self, Int size) except -1 nogil:
-        if not SANITIZED:  # a sanitizer sees only the ends of whole allocations
-            size = max(size, CHUNK_BYTES)
-        cdef void* chunk = PyMem_RawMalloc(size + 64)
-        if not chunk:
-            out_of_memory(size)
-        (<void**>chunk)[0] = self.chunks
-        self.chunks = chunk
-        self.free = <char*>((<size_t>chunk + 64) & ~<size_t>63)
+    cdef int grow(self, Int size) except -1 with gil:
+        cdef cnp.npy_intp length = size + 63
+        chunk = cnp.PyArray_SimpleNew(1, &length, cnp.NPY_UINT8)
+        self.chunks.append(chunk)
+        self.free = <char*>((<size_t>cnp.PyArray_DATA(chunk) + 63) & ~<size_t>63)
         self.left = size
         return 0
 
@@ -65,17 +79,6 @@ cdef class Arena:
             matrix.stride += LINE
         matrix.data = <double*>self.take(padded(rows), matrix.stride * sizeof(double))
         return 0
-
-
-cdef extern from *:
-    """
-    #ifdef __SANITIZE_ADDRESS__
-    #define SANITIZED 1
-    #else
-    #define SANITIZED 0
-    #endif
-    """
-    const bint SANITIZED
 
 
 cdef inline int pulse(Int* work_done, Int work) except -1 nogil:

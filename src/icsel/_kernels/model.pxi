@@ -7,12 +7,33 @@ cdef class Model:
     cdef Design design
     cdef Sweep sweep
     cdef Tableau tableau
-    cdef bint swept
+    cdef Arena arena
+    cdef readonly bint swept
     cdef uint8_t* has  # for each term
     cdef Int n_terms, intercept, k, size, work
 
+    def __init__(self, Factor factor not None, Plan plan not None, bint may_sweep):
+        self.setup(plan, factor.depth, Arena.__new__(Arena))
+        self.load(factor_of(factor, plan), may_sweep)
+
+    def toggle(self, Int term):
+        self.move(self.design.plan.checked(term))
+
+    @property
+    def rss(self):
+        return self.score().rss * self.design.norm[self.design.p] ** 2
+
+    @property
+    def triangle(self):
+        cdef Int i, j, rank = 0 if self.swept else self.tableau.rank
+        basis = [self.tableau.basis[j] for j in range(rank)]
+        return [self.design.slot[j] for j in basis], np.array(
+            [[self.tableau.entry(i, j) * self.design.norm[j] for j in basis] for i in range(rank)]
+        ).reshape(rank, rank)
+
     cdef int setup(self, Plan plan, Int depth, Arena arena) except -1:
         cdef Int width = plan.n_slots + 1
+        self.arena = arena
         self.design = Design.__new__(Design)
         self.design.setup(plan, depth, arena)
         self.tableau = Tableau.__new__(Tableau)

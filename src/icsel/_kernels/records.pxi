@@ -19,11 +19,6 @@ def record_dtype(Int n_slots, Int n_terms):
     )
 
 
-cdef cnp.ndarray new_array(dtype, cnp.npy_intp count):
-    Py_INCREF(dtype)  # NumPy steals the reference
-    return zeros(1, &count, <PyObject*>dtype, 0)
-
-
 cdef int report(Search search, Record* record) except -1 nogil:
     """Fit the `chosen` terms afresh from the factor, and fill in the record."""
     cdef double* coef = <double*>(record + 1)

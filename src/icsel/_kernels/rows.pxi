@@ -112,13 +112,15 @@ cdef void read_unusual(Matrix out, const Column* column, Span span) noexcept nog
     """Swapped bytes, halves and long doubles."""
     cdef long double wide = 0
     cdef uint16_t half
+    cdef const char* entry
     cdef Column native = column[0]
     cdef Int r, byte, last = column.size - 1
     native.data = <char*>&wide
     native.swapped = False
     for r in range(span.count):
+        entry = entry_of(column, span, r)
         for byte in range(min(column.size, sizeof(wide))):
-            (<char*>&wide)[last - byte if column.swapped else byte] = entry_of(column, span, r)[byte]
+            (<char*>&wide)[last - byte if column.swapped else byte] = entry[byte]
         if column.type == cnp.NPY_LONGDOUBLE:
             at(out, r, 0)[0] = <double>wide
         elif column.type == cnp.NPY_FLOAT16:
