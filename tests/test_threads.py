@@ -4,10 +4,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_limits
 
 import icsel
-from icsel._threads import _blas_libraries, count_parts, serial_blas, thread_count
+from icsel._threads import (
+    _blas_libraries,
+    _is_per_thread,
+    _set_threads,
+    count_parts,
+    in_order,
+    serial_blas,
+    thread_count,
+)
 
 
 def blas_threads():
@@ -16,10 +23,13 @@ def blas_threads():
 
 @pytest.fixture
 def two_blas_threads():
-    with threadpool_limits(2, "blas"):
-        if blas_threads() != {2}:
-            pytest.skip("this BLAS cannot be given two threads")
-        yield
+    former = {library: library.num_threads for library in _blas_libraries()}
+    _set_threads(dict.fromkeys(former, 2))
+    if blas_threads() != {2} or any(map(_is_per_thread, former)):
+        _set_threads(former)
+        pytest.skip("needs a BLAS with a process-wide count of two threads")
+    yield
+    _set_threads(former)
 
 
 @pytest.fixture(scope="module")
@@ -52,12 +62,28 @@ def test_a_part_may_lose_all_its_rows(tall):
 
 
 @pytest.mark.usefixtures("two_blas_threads")
-def test_the_last_user_restores_blas():
-    with serial_blas:
+def test_the_last_user_restores_blas_though_another_thread_limited_it():
+    with ThreadPoolExecutor(1) as first:
+        first.submit(serial_blas.__enter__).result()
         with serial_blas:
-            assert thread_count(None) == 2
-        assert blas_threads() == {1}
-    assert blas_threads() == {2}
+            first.submit(serial_blas.__exit__).result()
+            assert (blas_threads(), thread_count(None)) == ({1}, 2)
+        assert blas_threads() == {2}
+
+
+def test_a_per_thread_limit_is_set_and_restored_by_each_thread(monkeypatch):
+    class Mkl(threading.local):
+        internal_api, num_threads = "mkl", 4
+
+        def set_num_threads(self, count):
+            self.num_threads = count
+
+    mkl = Mkl()
+    monkeypatch.setattr("icsel._threads._blas_libraries", lambda: [mkl])
+    with serial_blas:
+        assert (mkl.num_threads, thread_count(None)) == (1, 4)
+        assert list(in_order(lambda _: mkl.num_threads, range(3), None)) == [1, 1, 1]
+    assert mkl.num_threads == 4
 
 
 @pytest.mark.usefixtures("two_blas_threads")
