@@ -65,6 +65,10 @@ def test_y_and_weights_by_name_series_or_table(table):
         icsel.select(whole, "Y")
     with pytest.raises(TypeError, match="y, column 'region', holds text"):
         icsel.select(table(COLUMNS), "region")
+    with pytest.raises(TypeError, match="such as '1,200'"):
+        icsel.select(X, table({"y": ["333", "1,200"] * 45}))
+    with pytest.raises(ValueError, match="separator"):
+        icsel.select(table({"a;y": ["1;2"]}), "y")
 
 
 @pytest.mark.parametrize("groups", [["g", "g", "r"], ["g", "g", "r", None]])
@@ -87,9 +91,11 @@ def test_nulls(table, values):
     assert np.flatnonzero(np.isnan(result.predict(gappy))).tolist() == [5]
 
 
-def test_an_empty_column_is_named(table):
-    with pytest.raises(ValueError, match="column 'x' of X has a missing value in row 0"):
-        icsel.select(table({"a": a, "x": [None] * 90}), y)
+@pytest.mark.parametrize("missing", ["raise", "drop"])
+@pytest.mark.parametrize("gap", [None, np.nan])
+def test_an_empty_column_is_named(table, missing, gap):
+    with pytest.raises(ValueError, match="column 'x' of X has only missing values"):
+        icsel.select(table({"a": a, "x": [gap] * 90}), y, missing=missing)
 
 
 def test_a_single_level_is_constant(table):
@@ -166,7 +172,10 @@ def test_float32_keeps_its_tolerance_beside_float64(table):
         ([datetime.date(2024, 1, 1)] * 90, "days since"),
         ([datetime.datetime(2024, 1, 1)] * 90, "days since"),
         ([datetime.timedelta(1)] * 90, "days since"),
-        (["West", "West ", "East"] * 30, "strip the spaces"),
+        (["West", "West ", "East"] * 30, "both 'West' and 'West '"),
+        (["yes", "No", "no"] * 30, "spell each level one way"),
+        (["Inc", "Inc."] * 45, "spell each level one way"),
+        (["caf\u00e9", "cafe\u0301"] * 45, "spell each level one way"),
         ([[1, 2]] * 90, "convert it"),
     ],
 )
@@ -178,6 +187,10 @@ def test_columns_that_are_neither_numbers_nor_categories(table, values, message)
 def test_text_that_only_resembles_numbers(table):
     X = table({"x": ["1", "2", "3+"] * 30, "age": ["18-25", "26-40"] * 45})
     assert icsel.select(X, y).columns == ("x[2]", "x[3+]", "age[26-40]")
+
+
+def test_case_tells_short_codes_apart(table):
+    assert icsel.select(table({"x": ["AA", "Aa", "aa"] * 30}), y).columns == ("x[Aa]", "x[aa]")
 
 
 def test_levels_are_judged_against_repeated_rows(table):

@@ -1,6 +1,5 @@
 """Check each option, once for every entry point, and make the engine's plan from them."""
 
-import difflib
 from collections.abc import Collection, Hashable, Iterable
 from functools import lru_cache, partial
 from numbers import Integral, Real
@@ -13,7 +12,7 @@ from scipy import linalg
 from icsel import _criteria
 from icsel._criteria import Criterion
 from icsel._engine import core
-from icsel._input import Layout, as_numbers, listing
+from icsel._input import Layout, as_numbers, listing, suggestion
 
 _ALIASES = {"backward": "descending", "exhaustive": "global"}
 _REVERSED = ("reversed", "adapted_reversed")
@@ -194,11 +193,9 @@ def _labels(name: str, given: Any, layout: Layout) -> tuple[Hashable, ...]:
 def _positions(name: str, labels: tuple[Hashable, ...], layout: Layout) -> list[int]:
     for label in labels:
         if label not in layout.position_of_term:
-            texts = [term for term in layout.terms if isinstance(term, str)]
-            close = difflib.get_close_matches(str(label), texts, n=1)
             raise ValueError(
                 f"{name} has {label!r}, which is not a term; the terms are {listing(layout.terms)}"
-                + (f". Did you mean {close[0]!r}?" if close else "")
+                + suggestion(label, layout.terms)
             )
     return sorted({layout.position_of_term[label] for label in labels})
 

@@ -129,6 +129,10 @@ def search_data(
             )
     except BadValue as bad:
         raise data.explain(bad) from None
+    except ValueError:
+        if data.drop and (cause := data.explain_empty()):
+            raise cause from None
+        raise
 
 
 def source_of(data: Data, n_threads: int | None) -> core.Rows | core.Factor:

@@ -3,7 +3,7 @@
 from icsel._input._arrays import as_matrix, as_numbers
 from icsel._input._columns import Categorical, Deferred
 from icsel._input._data import Data
-from icsel._input._layout import Layout, listing
+from icsel._input._layout import Layout, listing, suggestion
 from icsel._input._limits import check_fits, check_levels
 from icsel._input._read import as_table, as_vector, check_indexes, read
 
@@ -21,4 +21,5 @@ __all__ = [
     "check_levels",
     "listing",
     "read",
+    "suggestion",
 ]

@@ -41,7 +41,8 @@ class Deferred:
     """A tall column that must be converted: that is done for one slice of rows at a time."""
 
     def __init__(self, series: Any, convert: Callable[[Any], NDArray[Any]]) -> None:
-        self._series, self._convert = series, convert
+        self._series = getattr(series, "iloc", series)  # pandas may slice by label
+        self._convert = convert
 
     def __getitem__(self, rows: slice) -> NDArray[Any]:
         return self._convert(self._series[rows])

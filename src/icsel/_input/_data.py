@@ -68,21 +68,37 @@ class Data:
             (label,) = self.index[bad.row : bad.row + 1].tolist()
             where += "" if repr(label) == str(bad.row) else f" (index {label!r})"
         if math.isnan(bad.value):
-            return ValueError(
+            return self.explain_empty() or ValueError(
                 f'{what} has a missing value {where}: fill it, or pass missing="drop" '
                 "to leave out every row that has one"
             )
         if math.isinf(bad.value):
             mend = "remove the row, or mend the value"
             return ValueError(f"{what} has an infinite value, {bad.value}, {where}: {mend}")
-        if what != "weights":
-            return ValueError(f"{what} has {bad.value} {where}, which is too large: rescale it")
         if bad.value < 0:
             return ValueError(f"weights must not be negative, but have {bad.value} {where}")
         return ValueError(
             f"frequency weights must be whole numbers, but have {bad.value} {where}; "
             'for other weights, pass weight_kind="precision"'
         )
+
+    def explain_empty(self) -> ValueError | None:
+        """Name a column with no value at all, which dropping rows cannot mend."""
+        column = 0
+        for panel in self.panels if self.n_rows > 1 else ():
+            for empty in _all_missing(panel):
+                if empty:
+                    name = self.layout.names[column]
+                    return ValueError(f"column {name!r} of X has only missing values: leave it out")
+                column += 1
+        return None
+
+
+def _all_missing(panel: Panel) -> list[bool]:
+    if isinstance(panel, Categorical):
+        return [bool(panel.codes.max() < 0)]
+    # fmax passes over NaN unless there is nothing else.
+    return list(np.isnan(np.fmax.reduce(panel[:], axis=0)).flat)
 
 
 def _cut(panel: Panel, span: slice) -> NDArray[Any] | tuple[NDArray[np.int32], int]:

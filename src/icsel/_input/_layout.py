@@ -1,5 +1,6 @@
 """How columns, slots and terms relate, and what each is called."""
 
+import difflib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -143,3 +144,10 @@ def listing(labels: Sequence[object], most: int = 10) -> str:
     """List labels for a message."""
     shown = ", ".join(map(repr, labels[:most])) or "none"
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+
+
+def suggestion(label: Hashable, known: Sequence[Hashable]) -> str:
+    """End a message about an unknown label with the nearest known one, if any is near."""
+    texts = {name.casefold(): name for name in known if isinstance(name, str)}
+    close = difflib.get_close_matches(str(label).casefold(), texts, n=1)
+    return f". Did you mean {texts[close[0]]!r}?" if close else ""

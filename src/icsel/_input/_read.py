@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from icsel._input._arrays import REAL_KINDS, as_matrix, as_numbers
 from icsel._input._columns import Categorical, Panel
 from icsel._input._data import Data
-from icsel._input._layout import Layout, array_layout, check_groups, listing
+from icsel._input._layout import Layout, array_layout, check_groups, listing, suggestion
 from icsel._input._limits import FEW_LEVELS, check_levels
 
 if TYPE_CHECKING:
@@ -145,9 +145,12 @@ def _vector_or_column(table: "Table", given: Any, what: str, taken: set[Hashable
     """Return y or the weights; if `given` names a column, add it to `taken`."""
     if isinstance(given, str | int | np.integer) or (type(given) is tuple and given in table.names):
         if given not in table.names:
+            hint = suggestion(given, table.names)
+            if len(table.names) == 1:
+                hint = ". Was the file read with its own separator and header row?"
             raise ValueError(
                 f"{what} is {given!r}, which is not a column of X; "
-                f"the columns are {listing(table.names)}"
+                f"the columns are {listing(table.names)}{hint}"
             )
         taken.add(given)
         return table.numbers(table.series(given), f"{what}, column {given!r},")

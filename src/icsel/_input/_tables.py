@@ -104,7 +104,9 @@ class Table(ABC):
         if dtype == nw.Object or (dtype == nw.String and not _is_text(wrapped)):
             return _from_objects(series, what)
         if dtype == nw.String:
-            example = wrapped.drop_nulls()[0]
+            texts = wrapped.drop_nulls()
+            odd = texts.filter(~texts.str.contains(r"^-?[0-9]*\.?[0-9]+$"))
+            example = (odd if len(odd) else texts)[0]
             raise TypeError(f"{what} holds text, such as {example!r}: convert it to numbers")
         if isinstance(dtype, nw.Categorical | nw.Enum):
             raise TypeError(f"{what} is categorical, but must hold numbers: convert it")

@@ -1,6 +1,7 @@
 """Tell categories from numbers and dates that were read as text."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -45,11 +46,19 @@ def check_text(name: Hashable, levels: Sequence[Any]) -> None:
         )
     spelling: dict[str, str] = {}
     for level in levels:
-        if (first := spelling.setdefault(level.strip(), level)) != level:
+        if (first := spelling.setdefault(_gist(level), level)) != level:
             raise ValueError(
-                f"column {name!r} has both {first!r} and {level!r}: strip the spaces. "
+                f"column {name!r} has both {first!a} and {level!a}: spell each level one way. "
                 "If they do differ, give it a categorical dtype"
             )
+
+
+def _gist(level: str) -> str:
+    """Strip a level of the ways in which one word gets typed differently."""
+    text = " ".join(unicodedata.normalize("NFKC", level).split()).strip("\0\ufeff\u200b")
+    folded = text.rstrip(".").casefold()
+    # Case tells short codes apart, such as the genotypes AA, Aa and aa.
+    return folded if len(folded) > 2 or folded == "no" else text
 
 
 def _prevailing(pattern: re.Pattern[str], texts: list[str]) -> list[str]:
