@@ -137,3 +137,16 @@ def test_any_sequence_of_column_moves_gives_the_fresh_fit(sweep, rng):
     if not sweep:
         assert set(order) == inside
         np.testing.assert_allclose(np.abs(triangle), np.abs(fresh[1:-1, 1:-1]), atol=1e-12)
+
+
+@pytest.mark.parametrize("slot", [0, 1, 101])
+def test_missing_values_beside_many_levels(slot):
+    rng = np.random.default_rng(1)
+    x, y = rng.standard_normal((2, 900))
+    codes = rng.integers(100, size=900, dtype=np.int32)
+    X, complete = np.column_stack([x, np.eye(100)[codes]]), np.arange(900) != 500
+    {0: x, 1: codes, 101: y}[slot][500] = -1 if slot == 1 else np.nan
+    with pytest.raises(BadValue) as caught:
+        factor_of([x, (codes, 100)], y)
+    assert (caught.value.row, caught.value.slot) == (500, slot)
+    assert_factors(factor_of([x, (codes, 100)], y, drop=True), X[complete], y[complete])

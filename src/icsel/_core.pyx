@@ -32,6 +32,7 @@ include "_kernels/rows.pxi"
 include "_kernels/reader.pxi"
 include "_kernels/factor.pxi"
 include "_kernels/reduce.pxi"
+include "_kernels/levels.pxi"
 
 # From a factor to a model that terms enter and leave
 include "_kernels/plan.pxi"

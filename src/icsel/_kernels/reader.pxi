@@ -20,6 +20,10 @@ cdef class Reader:
     cdef double* weight  # of the block's rows; zero for those left out
     # Tallies since `restart`. The weights' product is kept as mantissa * exp(log_rest).
     cdef double n, mantissa, log_rest
+    # If there are groups, rows are read as deviations from centre + group_means[group, 1:].
+    cdef const Column* groups
+    cdef const double* centre
+    cdef Matrix group_means
 
     cdef int setup(self, Rows rows, Int capacity, Arena arena) except -1:
         self.rows = rows
@@ -39,6 +43,22 @@ cdef class Reader:
     cdef inline bint screens(self) noexcept nogil:
         return self.rows.weighted or self.rows.drop_missing
 
+    cdef inline void centre_by(
+        self, const Column* groups, const double* centre, Matrix means
+    ) noexcept nogil:
+        self.groups = groups
+        self.centre = centre
+        self.group_means = means
+
+    cdef inline void fetch(self, Matrix block, Span span) noexcept nogil:
+        cdef Int r, level
+        self.rows.read(block, span)
+        for r in range(span.count if self.groups else 0):
+            level = level_of(self.groups, span, r)
+            axpy(at(block, r, 0), -1, self.centre, self.width)
+            axpy(at(block, r, 0), -1, at(self.group_means, max(level, 0), 0), self.width)
+            at(block, r, 0)[0] = 1 if level >= 0 else NAN
+
     cdef bint read(self, Matrix block, Span span, const double* shift) noexcept nogil:
         """block = sqrt(w) * ([1, X, y] - shift)[span]; false on meeting a bad number.
 
@@ -46,7 +66,7 @@ cdef class Reader:
         """
         cdef Int r, j
         cdef vec offset
-        self.rows.read(block, span)
+        self.fetch(block, span)
         if not self.screens():
             self.n += span.count
             for j from 0 <= j < self.width by LANES:
@@ -116,24 +136,18 @@ cdef class Reader:
         cdef Int r, j, count = min(span.count, SHIFT_SAMPLE)
         cdef Span few = span_of(0, count, sample)
         cdef double total = 0
-        cdef vec share
         cdef Column* column
         for r in range(count):
             sample[r] = row_number(span, (2 * r + 1) * span.count // (2 * count))
             self.weight[r] = 1
-        self.rows.read(self.block, few)
+        self.fetch(self.block, few)
         fill_zero(shift, padded(self.width))
         if self.screens() and not self.screen(self.block, few):
             return
         for r in range(count):
             if self.weight[r] > 0:
                 total += self.weight[r]
-                share = splat(self.weight[r] / total)
-                for j from 0 <= j < self.width by LANES:
-                    store(
-                        shift + j,
-                        load(shift + j) + share * (load(at(self.block, r, j)) - load(shift + j)),
-                    )
+                move_toward(shift, at(self.block, r, 0), self.weight[r] / total, self.width)
         shift[0] = 0
         for j in range(self.rows.n_columns):
             column = &self.rows.columns[j]

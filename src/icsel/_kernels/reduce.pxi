@@ -14,6 +14,7 @@ cdef class Reducer:
     cdef Reader reader
     cdef Factor factor  # the result
     cdef Factor spare  # for the pieces after the first
+    cdef LevelReducer by_levels  # or None
     cdef Matrix trial
     cdef Int width, work
     cdef double* scratch
@@ -51,6 +52,8 @@ cdef class Reducer:
         return 0
 
     cdef int reduce_piece(self, Factor out, Span span) except -1 nogil:
+        if self.by_levels is not None and span.count > 2 * self.width:
+            return self.by_levels.reduce(self, out, span) or self.reader.refuse(span)
         self.reader.guess_means(out.offsets, span)
         if span.count < self.width or not self.by_gram(out, span):
             self.by_reflections(out, span)
@@ -202,6 +205,13 @@ cdef inline bint is_worth_a_trial(Int rows, Int width) noexcept nogil:
 
 cdef Reducer new_reducer(Rows rows, Int most_rows, bint may_flatten):
     """Prepare for spans of up to `most_rows` rows."""
+    cdef Reducer self = new_plain_reducer(rows, most_rows, may_flatten)
+    if most_rows > 2 * self.width:
+        self.by_levels = new_level_reducer(rows, most_rows)
+    return self
+
+
+cdef Reducer new_plain_reducer(Rows rows, Int most_rows, bint may_flatten):
     cdef Reducer self = Reducer.__new__(Reducer)
     cdef Arena arena = Arena.__new__(Arena)
     cdef Int width = rows.n_slots + 2

@@ -261,6 +261,21 @@ cdef class Rows:
         self.n_columns += 1
         self.n_slots += max(column.levels, 1)
 
+    cdef Rows without(self, const Column* unwanted):
+        cdef Rows rest = Rows.__new__(Rows)
+        cdef Int j
+        rest.owners = self
+        rest.arena = Arena.__new__(Arena)
+        rest.columns = <Column*>rest.arena.take(self.n_columns, sizeof(Column))
+        for j in range(self.n_columns):
+            if &self.columns[j] != unwanted:
+                rest.append(self.columns[j])
+        rest.n_slots -= 1
+        rest.find_runs()
+        rest.n_rows, rest.weights, rest.weighted = self.n_rows, self.weights, self.weighted
+        rest.frequency, rest.drop_missing = self.frequency, self.drop_missing
+        return rest
+
     cdef void find_runs(self) noexcept nogil:
         cdef Column* column
         cdef Layout layout

@@ -74,6 +74,13 @@ cdef inline void scale(double* y, double a, const double* x, Int n) noexcept nog
         store(y + i, splat(a) * load(x + i))
 
 
+cdef inline void move_toward(double* mean, const double* x, double share, Int n) noexcept nogil:
+    """mean += share * (x - mean): a running mean, which is exact for a constant"""
+    cdef Int i
+    for i from 0 <= i < n by LANES:
+        store(mean + i, load(mean + i) + splat(share) * (load(x + i) - load(mean + i)))
+
+
 cdef inline bint squares_safely(double square) noexcept nogil:
     """Whether a sum of squares is far from both overflow and underflow."""
     return 1e-200 < square < 1e200
