@@ -289,3 +289,10 @@ def test_scattered_or_nullable_pandas_columns_are_not_copied(pd, tall):
 def test_chunked_columns_are_not_copied(pa, tall):
     chunked = pa.Table.from_batches(pa.table(tall[0]).to_batches(70_000))
     check_not_copied(chunked, tall)
+
+
+def test_a_bad_value_in_a_late_chunk_is_found(pa, tall):
+    x = pa.array(tall[1], mask=np.arange(1_000_000) == 770_001)
+    chunked = pa.Table.from_batches(pa.table({"x": x}).to_batches(70_000))
+    with pytest.raises(ValueError, match="column 'x' of X has a missing value in row 770001"):
+        icsel.select(chunked, tall[1])

@@ -40,8 +40,11 @@ class Categorical(NamedTuple):
 class Deferred:
     """A tall column that must be converted: that is done for one slice of rows at a time."""
 
-    def __init__(self, series: Any, convert: Callable[[Any], NDArray[Any]]) -> None:
-        self._series = getattr(series, "iloc", series)  # pandas may slice by label
+    def __init__(
+        self, series: Any, convert: Callable[[Any], NDArray[Any]], chunk_lengths: Sequence[int] = ()
+    ) -> None:
+        self.chunk_lengths = chunk_lengths  # a slice within one chunk may need no copy
+        self._series = getattr(series, "array", series)  # pandas' quickest slice by position
         self._convert = convert
 
     def __getitem__(self, rows: slice) -> NDArray[Any]:

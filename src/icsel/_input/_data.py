@@ -1,6 +1,7 @@
 """One problem's rows, as the engine will read them."""
 
 import math
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 
 from icsel._engine import core
 from icsel._errors import BadValue
-from icsel._input._columns import Categorical, Panel
+from icsel._input._columns import Categorical, Deferred, Panel
 from icsel._input._layout import Layout
+
+_ROWS_IN_CHUNK = 2**13  # on average, at least, for chunks to be read one by one
 
 
 class Data:
@@ -45,16 +48,25 @@ class Data:
 
     def factor(self, start: int, stop: int) -> core.Factor:
         """Return the factor of rows `start` to `stop` - 1."""
-        span = slice(start, stop)
-        weights = None if self.weights is None else self.weights[span]
-        panels = [_cut(panel, span) for panel in self.panels]
-        rows = core.Rows(panels, self.y[span], weights, self.frequency, self.drop)
         factor = core.Factor(self.layout.n_slots)
-        try:
-            factor.add(rows, 0, stop - start)
-        except BadValue as bad:
-            raise BadValue(start + bad.row, bad.slot, bad.value) from None
+        for first, last in pairwise([start, *self._seams(start, stop), stop]):
+            span = slice(first, last)
+            weights = None if self.weights is None else self.weights[span]
+            panels = [_cut(panel, span) for panel in self.panels]
+            rows = core.Rows(panels, self.y[span], weights, self.frequency, self.drop)
+            try:
+                factor.add(rows, 0, last - first)
+            except BadValue as bad:
+                raise BadValue(first + bad.row, bad.slot, bad.value) from None
         return factor
+
+    def _seams(self, start: int, stop: int) -> list[int]:
+        """Return the rows at which a table's chunks meet, unless they are too small."""
+        chunked = (panel.chunk_lengths for panel in self.panels if isinstance(panel, Deferred))
+        lengths = max(chunked, key=len, default=())
+        if len(lengths) * _ROWS_IN_CHUNK > self.n_rows:
+            return []
+        return [row for row in accumulate(lengths) if start < row < stop]
 
     def explain(self, bad: BadValue) -> ValueError:
         """Reword the engine's complaint with the user's labels."""

@@ -55,6 +55,10 @@ class Table(ABC):
         """Whether `to_numpy` can spare the copy."""
 
     @staticmethod
+    def chunk_lengths(series: Any) -> list[int]:
+        return [len(series)]
+
+    @staticmethod
     @abstractmethod
     def encode(series: Any) -> Categorical: ...
 
@@ -74,7 +78,7 @@ class Table(ABC):
         series = self.series(name)
         if self.is_plain(series):
             if self.n_rows > _CHEAP_ROWS and not self.is_view(series):
-                return Deferred(series, self.to_numpy)
+                return Deferred(series, self.to_numpy, self.chunk_lengths(series))
             return self.to_numpy(series)
         wrapped = nw.from_native(series, series_only=True)
         dtype = wrapped.dtype
@@ -174,7 +178,8 @@ class _Pandas(Table):
         if isinstance(dtype, np.dtype):
             return np.asarray(series.values)
         floats = dtype.numpy_dtype if dtype.kind == "f" else np.float64
-        return np.asarray(series.array.to_numpy(floats, na_value=np.nan))
+        values = getattr(series, "array", series)  # a deferred slice is an array already
+        return np.asarray(values.to_numpy(floats, na_value=np.nan))
 
     @staticmethod
     def is_view(series: Any) -> bool:
@@ -215,6 +220,10 @@ class _Polars(Table):
         return bool(series.n_chunks() == 1 and not series.null_count())
 
     @staticmethod
+    def chunk_lengths(series: Any) -> list[int]:
+        return list(series.chunk_lengths())
+
+    @staticmethod
     def encode(series: Any) -> Categorical:
         pl = dependencies.get_polars()
         series = series.alias("")
@@ -251,6 +260,10 @@ class _Arrow(Table):
     @staticmethod
     def is_view(series: Any) -> bool:
         return bool(series.num_chunks == 1 and not series.null_count)
+
+    @staticmethod
+    def chunk_lengths(series: Any) -> list[int]:
+        return list(map(len, series.chunks))
 
     @staticmethod
     def encode(series: Any) -> Categorical:
