@@ -1,7 +1,8 @@
 """Choose regression variables and autoregressive orders by information criteria."""
 
 from icsel._criteria import AIC, BIC, EBIC, GIC, HQ, AICc, Baraud, Cp, Criterion, PenalizedRSS
-from icsel._results import CapWarning, Selection, SelectionTable, Step
+from icsel._rankings import best_per_size, top_models
+from icsel._results import CapWarning, Selection, SelectionTable, Step, TimeLimitWarning
 from icsel._select import select
 
 __all__ = [
@@ -19,5 +20,8 @@ __all__ = [
     "Selection",
     "SelectionTable",
     "Step",
+    "TimeLimitWarning",
+    "best_per_size",
     "select",
+    "top_models",
 ]

@@ -105,3 +105,20 @@ def select(source: Rows | Factor, plan: Plan) -> tuple[NDArray[np.void], NDArray
 
     Rows with fewer rows than slots are searched on one working copy, with no square factor.
     """
+
+class GlobalSearch:
+    """A global search in slices: for the best `count` models, or the best of each size.
+
+    It has explorers, each with open nodes of its own. Only `explore` may run on several
+    threads at once, with a different index on each.
+    """
+
+    n_nodes: int
+    gap: float  # the largest among the records
+    def __init__(self, source: Rows | Factor, plan: Plan, count: int, by_terms: bool) -> None: ...
+    def explore(self, index: int, seconds: float) -> None:
+        """Take a step, and go on until the time is up or any explorer has stopped."""
+    def share(self, n_threads: int) -> list[int]:
+        """Begin a slice: give work to idle explorers, and list those that have any."""
+    def records(self) -> NDArray[np.void]:
+        """Return the models found so far: best first, or by size."""

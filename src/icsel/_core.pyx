@@ -4,10 +4,16 @@ cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject, PyTypeObject
+from cpython.pythread cimport (
+    WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock,
+    PyThread_release_lock, PyThread_type_lock,
+)
 from cpython.ref cimport Py_INCREF
+from cpython.time cimport monotonic
+from libc.float cimport DBL_EPSILON
 from libc.math cimport (
-    INFINITY, NAN, ceil, copysign, fabs, floor, fmod, hypot, isfinite, isinf, isnan, ldexp, log,
-    pow, sqrt,
+    INFINITY, NAN, ceil, copysign, exp, fabs, floor, fmod, hypot, isfinite, isinf, isnan, ldexp,
+    log, pow, sqrt,
 )
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memmove, memset
@@ -48,6 +54,19 @@ include "_kernels/stepping.pxi"
 include "_kernels/comparisons.pxi"
 include "_kernels/records.pxi"
 
+# The global search
+include "_kernels/global_tiles.pxi"
+include "_kernels/global_node.pxi"
+include "_kernels/global_bound.pxi"
+include "_kernels/global_ascent.pxi"
+include "_kernels/global_leaders.pxi"
+include "_kernels/global_guesses.pxi"
+include "_kernels/global_pruning.pxi"
+include "_kernels/global_tree.pxi"
+include "_kernels/global_answers.pxi"
+include "_kernels/global_search.pxi"
+include "_kernels/global_slices.pxi"
+
 BLAS_FROM = BLAS_WIDTH - 2
 UNUSED, FITTED, CONSTANT = SLOT_UNUSED, SLOT_FITTED, SLOT_CONSTANT
 ALIASED, BASELINE, ABSENT = SLOT_ALIASED, SLOT_BASELINE, SLOT_ABSENT
@@ -77,6 +96,8 @@ cdef int run(Search search, Factor factor, Record* record) except -1 nogil:
         reversed_search(search)
     elif search.method == ADAPTED_REVERSED:
         adapted_reversed(search)
+    elif search.method == GLOBAL:
+        global_search(search)
     return report(search, record)
 
 

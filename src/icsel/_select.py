@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from icsel._criteria import Criterion
 from icsel._engine import core
 from icsel._errors import BadValue
+from icsel._global import BEST, Goal, search_globally
 from icsel._input import Data, check_fits, read
 from icsel._options import Labels, Search, check_effort, drops_missing, is_frequency, prepare
-from icsel._results import Selection, warn_capped
+from icsel._results import Selection, warn_capped, warn_unproven
 from icsel._threads import count_parts, reduce_rows, serial_blas
 
-Found = tuple[NDArray[np.void], NDArray[np.void]]  # an array of one record, and its steps
+Found = tuple[NDArray[np.void], NDArray[np.void]]  # the records, and the steps of a single one
 
 
 def select(
@@ -91,6 +92,8 @@ def select(
     -----
     CapWarning
         If the cap on the model's size may have decided the answer.
+    TimeLimitWarning
+        If "global" ran out of time before it had proved the answer.
 
     Examples
     --------
@@ -114,18 +117,23 @@ def select(
 
 
 def search_data(
-    data: Data, search: Search, time_limit: float | None, progress: bool, n_threads: int | None
+    data: Data,
+    search: Search,
+    time_limit: float | None,
+    progress: bool,
+    n_threads: int | None,
+    goal: Goal = BEST,
 ) -> Found:
     """Search rows, on threads if they are many, and name any bad value among them."""
     n_slots = data.layout.n_slots
     try:
         if n_slots < core.BLAS_FROM:
             return search_source(
-                source_of(data, n_threads), search, time_limit, progress, n_threads
+                source_of(data, n_threads), search, time_limit, progress, n_threads, goal
             )
         with serial_blas:
             return search_source(
-                source_of(data, n_threads), search, time_limit, progress, n_threads
+                source_of(data, n_threads), search, time_limit, progress, n_threads, goal
             )
     except BadValue as bad:
         raise data.explain(bad) from None
@@ -148,8 +156,14 @@ def search_source(
     time_limit: float | None,
     progress: bool,
     n_threads: int | None,
+    goal: Goal = BEST,
 ) -> Found:
     """Run the search. From `core.BLAS_FROM` slots, the caller holds `serial_blas`."""
+    if search.method == "global":
+        records = search_globally(source, search.plan, goal, time_limit, progress, n_threads)
+        warn_capped(records)
+        warn_unproven(records)
+        return records, np.empty(0, core.STEP_DTYPE)
     found = core.select(source, search.plan)
     if found[0]["capped"][0]:
         warn_capped(found[0])

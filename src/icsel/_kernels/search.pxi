@@ -66,6 +66,8 @@ cdef class Search:
     cdef Step* steps
     cdef Int n_steps, step_capacity, n_evaluated
     cdef double gap
+    cdef double time_limit  # seconds for each global search that `run` makes
+    cdef Tree* tree  # of the global search, once there has been one
 
     cdef int load(self, Factor factor) except -1 nogil:
         """Take a problem, and leave the model empty: just the intercept and the kept terms."""
@@ -230,6 +232,7 @@ cdef Search new_search(Plan plan, Int depth, Int n_tables):
     """Prepare for factors of `depth` rows, and to remember this many tables of penalties."""
     cdef Search self = Search.__new__(Search)
     self.plan = plan
+    self.time_limit = INFINITY
     self.arena = Arena.__new__(Arena)
     self.model = Model.__new__(Model)
     self.model.setup(plan, depth, self.arena)

@@ -2,6 +2,15 @@
 
 from icsel._results._selection import Selection, Step
 from icsel._results._table import SelectionTable
-from icsel._results._warnings import CapWarning, warn, warn_capped
+from icsel._results._warnings import CapWarning, TimeLimitWarning, warn, warn_capped, warn_unproven
 
-__all__ = ["CapWarning", "Selection", "SelectionTable", "Step", "warn", "warn_capped"]
+__all__ = [
+    "CapWarning",
+    "Selection",
+    "SelectionTable",
+    "Step",
+    "TimeLimitWarning",
+    "warn",
+    "warn_capped",
+    "warn_unproven",
+]

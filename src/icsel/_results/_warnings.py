@@ -18,6 +18,17 @@ class CapWarning(UserWarning):
     """
 
 
+class TimeLimitWarning(UserWarning):
+    """The global search reached `time_limit` before it had proved its answer.
+
+    Examples
+    --------
+    >>> import icsel, warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", icsel.TimeLimitWarning)
+    """
+
+
 def warn(warning: Warning) -> None:
     """Warn at the user's line, however deep in the package the call is."""
     level, frame = 1, inspect.currentframe()
@@ -40,5 +51,19 @@ def warn_capped(records: NDArray[np.void]) -> None:
             CapWarning(
                 f"with so many columns for the rows, a cap limits the model's size, and it may "
                 f"have decided {reached}; max_size= replaces the cap"
+            )
+        )
+
+
+def warn_unproven(records: NDArray[np.void]) -> None:
+    """Warn once for all the records whose `gap` is above zero."""
+    gaps = records["gap"][records["gap"] > 0]
+    which = "the model" if len(records) == 1 else f"{len(gaps):,} of the {len(records):,} models"
+    if len(gaps):
+        warn(
+            TimeLimitWarning(
+                f"time_limit ran out before the global search had proved {which}: the "
+                f"criterion may be up to {gaps.max():.4g} above its minimum; allow more time, "
+                "or narrow the search with max_size="
             )
         )

@@ -1,0 +1,206 @@
+# The perspective bound on the RSS of a node's models; docs/global.md derives it.
+#
+# With R the node's factor, W = inv(R) has a row for each free column. Make the rows of each term
+# orthonormal, and let C = W W' and b = W R_y. For any vector q and any diagonal E >= C, with
+# u = b - C q, and for every set S of terms:
+#
+#     RSS(S) >= least_rss + sum_j (u_j**2 / E_j + q_j (u_j + b_j))
+#                         - sum_{j in S} (u_j + E_j q_j)**2 / E_j
+#
+# A poor q or E only weakens it. A tangled term gets rows of zeros: it counts as in, at no cost.
+
+cdef double MOST_INFLATION = 1e12  # of a column's variance, before its term is tangled
+
+cdef enum:
+    MOST_BOUNDED_COLUMNS = 1000  # beyond these, one node would take too long to interrupt
+    MOST_BOUNDED_WIDTH = 64
+
+cdef struct Ranked:
+    double rate  # a term's gain for each unit of size
+    Int size
+
+cdef struct Bound:
+    # For each free column.
+    double* square
+    double* with_y
+    double* inflation
+    double* scale  # what gives its row of W norm 1; 0 if it is tangled
+    double* b
+    double* q
+    double* pushed  # C q
+    double* u
+    double* share  # 1 / E, but for a common factor
+    double* diagonal  # E
+    double* damping  # these three are the ascent's
+    double* signal
+    double* spread
+    # For each free term.
+    double* gain
+    Ranked* ranked
+    # For each size.
+    double* least
+    double* rate_in  # of the last term that fits in that size
+    double* rate_out  # of the first that does not
+    Matrix inverse  # W', then scratch
+    Matrix gram  # C, or R'R
+    double rss  # of the fixed terms
+    double rounding  # how far rounding may have moved an entry of b
+
+
+cdef int setup_bound(Bound* bound, Int width, Int n_terms, Arena arena) except -1 nogil:
+    cdef double** vector = &bound.square
+    while vector <= &bound.spread:
+        vector[0] = arena.doubles(width)
+        vector += 1
+    bound.gain = arena.doubles(n_terms)
+    bound.ranked = <Ranked*>arena.take(n_terms + 1, sizeof(Ranked))
+    bound.least = arena.doubles(max(width, n_terms) + 1)
+    bound.rate_in = arena.doubles(max(width, n_terms) + 1)
+    bound.rate_out = arena.doubles(max(width, n_terms) + 1)
+    arena.matrix(&bound.inverse, width, width)
+    return arena.matrix(&bound.gram, width, width)
+
+
+cdef void measure_columns(Bound* bound, const Node* node) noexcept nogil:
+    column_products(
+        bound.square, bound.with_y, node.factor, corner(node.factor, 0, node.m), node.rows,
+        node.m + 1,
+    )
+    bound.rss = bound.square[node.m]
+    bound.inverse.stride = bound.gram.stride = node.factor.stride
+
+
+cdef bint whiten(Bound* bound, Node* node, const Rules* rules) noexcept nogil:
+    """Find C and b, and which terms are tangled. False if there is nothing to bound."""
+    cdef Int i, j, place, first = 0, m = node.m
+    cdef double pivot, reach = 0, growth = 1
+    cdef FreeTerm* free
+    cdef vec entry, total
+    if is_flat(node) or m > MOST_BOUNDED_COLUMNS:
+        return False
+    fill_zero(bound.scale, padded(m))
+    for j in range(m):
+        pivot = at(node.factor, j, j)[0]
+        bound.scale[j] = 1 / (pivot if fabs(pivot) > node.noise[j] else node.noise[j])
+    invert_upper(bound.inverse, node.factor, bound.scale, m)
+    for j from 0 <= j < m by LANES:
+        total = splat(0)
+        for i in range(j, m):
+            total += load(at(bound.inverse, i, j)) * load(at(bound.inverse, i, j))
+        store(bound.inflation + j, total * load(bound.square + j))
+        store(bound.scale + j, total)
+
+    for place in range(node.n_free):
+        free = node.free + place
+        # Variances only fall down the tree, so a term that is once clear stays so.
+        free.tangled = free.tangled and is_tangled(bound, node, rules, free, first)
+        for j in range(first, first + free.width):
+            if free.tangled:
+                bound.scale[j] = 0
+                for i in range(j, m):
+                    at(bound.inverse, i, j)[0] = 0
+            else:
+                bound.scale[j] = 1 / sqrt(bound.scale[j])
+                reach += sqrt(bound.inflation[j])
+        if free.width > 1 and not free.tangled:
+            growth = max(growth, orthogonalise(bound, first, first + free.width, m))
+        first += free.width
+    if reach == 0:
+        return False
+
+    for j from 0 <= j < padded(m) by LANES:
+        total = splat(0)
+        for i in range(j, m):
+            entry = load(at(bound.inverse, i, j)) * load(bound.scale + j)
+            store(at(bound.inverse, i, j), entry)
+            total += entry * splat(at(node.factor, i, m)[0])
+        store(bound.b + j, total)
+    gram_of_lower(bound.gram, bound.inverse, m)
+    # W R is the identity but for rounding, which a model's coefficients multiply.
+    bound.rounding = 16 * DBL_EPSILON * growth * reach * sqrt(bound.rss)
+    return True
+
+
+cdef inline bint is_tangled(
+    const Bound* bound, const Node* node, const Rules* rules, const FreeTerm* free, Int first
+) noexcept nogil:
+    """While `scale` holds variances. A wide term or a parent must also be sure of its rank."""
+    cdef bint needs_rank = free.width > 1 or rules.is_parent[free.term]
+    cdef double noise
+    cdef Int j
+    for j in range(first, first + free.width):
+        noise = rules.doubtful if needs_rank else 2 * node.noise[j]
+        if not (bound.inflation[j] < MOST_INFLATION and bound.scale[j] * noise * noise < 1):
+            return True
+    return not 0 < free.width <= MOST_BOUNDED_WIDTH
+
+
+cdef double orthogonalise(Bound* bound, Int first, Int stop, Int m) noexcept nogil:
+    """Make one term's rows of W orthogonal, and rescale them. Return how much rounding grew."""
+    cdef Matrix w = bound.inverse
+    cdef double product, growth = 1
+    cdef Int i, j, later
+    for j in reversed(range(first, stop - 1)):
+        for later in reversed(range(j + 1, stop)):
+            product = 0
+            for i in range(later, m):
+                product += at(w, i, j)[0] * at(w, i, later)[0]
+            product *= bound.scale[later] * bound.scale[later]
+            for i in range(later, m):
+                at(w, i, j)[0] -= product * at(w, i, later)[0]
+        product = column_norm(corner(w, j, 0), m - j, j)
+        growth += 1 / (product * bound.scale[j])
+        bound.scale[j] = 1 / product
+    return growth
+
+
+cdef bint bound_sizes(
+    Bound* bound, const Node* node, const Rules* rules, double stretch
+) noexcept nogil:
+    """Evaluate the bound at each size, for E = stretch / share. False if it is not finite.
+
+    It holds only once `dominates` has certified that E >= C.
+    """
+    cdef double loosening = 1 / stretch, damping = sqrt(loosening)
+    cdef double base = least_rss(node), sway = 0, mass = 0, all_gains = 0, gain, u, q, share
+    cdef Int start = fixed_size(node, rules), n_ranked = 0, first = 0, place, j, size
+    cdef Ranked entry
+    for place in range(node.n_free):
+        gain = 0
+        for j in range(first, first + node.free[place].width):
+            q = bound.q[j] * damping
+            u = bound.u[j] = bound.b[j] - bound.pushed[j] * damping
+            share = bound.share[j] * loosening
+            bound.diagonal[j] = (1 - 1e-9) / share  # room for the certificate's own rounding
+            base += u * u * share + q * (u + bound.b[j])
+            gain += (u * share + q) ** 2 / share
+            sway += fabs(q) + fabs(u * share)
+            mass += fabs(q) + fabs(u)
+        first += node.free[place].width
+        bound.gain[place] = gain
+        all_gains += gain
+        if not node.free[place].tangled:
+            entry.size = least_size(node.free + place, rules)
+            entry.rate = gain / entry.size
+            j = n_ranked
+            while j and bound.ranked[j - 1].rate < entry.rate:
+                bound.ranked[j] = bound.ranked[j - 1]
+                j -= 1
+            bound.ranked[j] = entry
+            n_ranked += n_ranked <= node.hi - start
+    base -= sway * bound.rounding + 16 * DBL_EPSILON * (sway * mass + all_gains)
+
+    # Fill each size at the best rates, with part of a term where the whole does not fit.
+    bound.ranked[n_ranked] = Ranked(0, node.hi + 2)
+    entry = bound.ranked[0]
+    gain = INFINITY
+    j = 0
+    for size in range(start, node.hi + 1):
+        bound.least[size], bound.rate_in[size], bound.rate_out[size] = base, gain, entry.rate
+        gain = entry.rate
+        base -= gain
+        entry.size -= 1
+        if entry.size == 0:
+            j += 1
+            entry = bound.ranked[j]
+    return isfinite(base)
