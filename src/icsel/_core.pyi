@@ -57,10 +57,15 @@ class Factor:
     matrix: NDArray[np.float64]  # these three are writable views, n_slots + 2 wide
     shift: NDArray[np.float64]
     tolerance: NDArray[np.float64]
+    @property
+    def past(self) -> NDArray[np.float64]:
+        """What removals need to know of each column: the rows of `Past` in history.pxi."""
     def __init__(self, n_slots: int) -> None: ...
     def copy(self) -> Factor: ...
     def add(self, rows: Rows, start: int, stop: int) -> None:
         """Take in rows start to stop - 1, all or nothing."""
+    def remove(self, rows: Rows, start: int, stop: int) -> None:
+        """Take out rows that were added, or raise `_errors.BadRemoval` and change nothing."""
     def merge(self, other: Factor) -> None: ...
 
 class Plan:

@@ -22,7 +22,7 @@ from scipy.linalg.cython_lapack cimport dpotrf
 
 import numpy as np
 
-from icsel._errors import BadValue
+from icsel._errors import BadRemoval, BadValue
 
 cnp.import_array()
 
@@ -39,6 +39,8 @@ include "_kernels/reader.pxi"
 include "_kernels/factor.pxi"
 include "_kernels/reduce.pxi"
 include "_kernels/levels.pxi"
+include "_kernels/history.pxi"
+include "_kernels/downdate.pxi"
 
 # From a factor to a model that terms enter and leave
 include "_kernels/plan.pxi"

@@ -11,3 +11,15 @@ class BadValue(ValueError):
     def __init__(self, row: int, slot: int, value: float) -> None:
         super().__init__(row, slot, value)
         self.row, self.slot, self.value = row, slot, value
+
+
+class BadRemoval(ValueError):
+    """Rows that cannot be taken out of a factor. The stream, which knows the labels, rewords it.
+
+    Either they are not among its rows (`impossible`), or too few digits would be left. `slot`
+    is where that showed: y follows the design's slots, and -1 is the count or the weights.
+    """
+
+    def __init__(self, slot: int, impossible: bool) -> None:
+        super().__init__(slot, impossible)
+        self.slot, self.impossible = slot, impossible

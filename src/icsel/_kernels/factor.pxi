@@ -15,6 +15,7 @@ cdef class Factor:
     cdef double* offsets  # the shift
     cdef double* rounding  # the tolerance
     cdef Arena arena
+    cdef cnp.ndarray history  # None until Python changes the factor
 
     def __init__(self, Int n_slots):
         self.setup(n_slots, n_slots + 2, Arena.__new__(Arena))
@@ -92,25 +93,52 @@ cdef class Factor:
     def tolerance(self):
         return view_of(self, self.rounding, self.width)
 
+    @property
+    def past(self):
+        begin_history(self)
+        return self.history
+
+    def __reduce__(self):
+        state = self.n, self.log_weights, self.matrix, self.shift, self.tolerance, self.past
+        return Factor, (self.n_slots,), state
+
+    def __setstate__(self, state):
+        self.n, self.log_weights, self.matrix[:], self.shift[:], self.tolerance[:] = state[:5]
+        self.past[:] = state[5]
+
     def copy(self):
         cdef Factor twin = new_factor(self.n_slots, self.width, Arena.__new__(Arena))
         twin.assign(self)
+        if self.history is not None:
+            twin.history = cnp.PyArray_NewCopy(self.history, cnp.NPY_CORDER)
         return twin
 
-    def add(self, Rows rows not None, Int start, Int stop):
+    cdef Span checked(self, Rows rows, Int start, Int stop) except *:
         if rows.n_slots != self.n_slots or not 0 <= start <= stop <= rows.n_rows:
             raise ValueError("these rows do not fit the factor")
+        return span_of(start, stop - start, NULL)
+
+    def add(self, Rows rows not None, Int start, Int stop):
+        cdef Span span = self.checked(rows, start, stop)
         cdef Reducer reducer = new_reducer(rows, stop - start, False)
+        begin_history(self)
         with nogil:
-            reducer.add_to(self, span_of(start, stop - start, NULL))
+            reducer.add_to(self, span)
+            note_rows(self, reducer, span)
+
+    def remove(self, Rows rows not None, Int start, Int stop):
+        remove_rows(self, rows, self.checked(rows, start, stop))
 
     def merge(self, Factor other not None):
         if other.n_slots != self.n_slots:
             raise ValueError(f"cannot merge {other.n_slots} slots into {self.n_slots}")
         cdef Factor spare = other.copy()
         cdef double* scratch = spare.arena.doubles(2 * padded(self.width))
+        begin_history(self)
+        begin_history(spare)
         with nogil:
             self.take(spare, scratch)
+            merge_history(self, spare)
 
 
 cdef Factor new_factor(Int n_slots, Int depth, Arena arena):
