@@ -124,3 +124,15 @@ def test_many_columns(method, aliased):
     coef, (rss,), *_ = np.linalg.lstsq(A, y, rcond=None)
     np.testing.assert_allclose([result.intercept, *result.coef[result.support]], coef, rtol=1e-9)
     assert result.steps[-1].rss == pytest.approx(rss, rel=1e-10)
+
+
+@pytest.mark.parametrize("method", ["auto", "forward", "stepwise"])
+def test_far_more_columns_than_rows(method):
+    rng = np.random.default_rng(2)
+    X = rng.standard_normal((120, 3000))
+    y = X[:, [5, 1500, 2999]] @ [3, 2, 1.5] + rng.standard_normal(120)
+    result = icsel.select(X, y, method=method)
+    assert [step.term for step in result.steps] == [5, 1500, 2999]
+    A = np.column_stack([np.ones(120), X[:, result.support]])
+    rss = np.linalg.lstsq(A, y, rcond=None)[1][0]
+    assert (result.rss, result.steps[-1].rss) == pytest.approx((rss, rss), rel=1e-11)

@@ -102,21 +102,23 @@ cdef inline Matrix as_column(double* vector) noexcept nogil:
     return column
 
 
+cdef inline void add_row_products(
+    double* squares, double* products, const double* row, double other, Int width
+) noexcept nogil:
+    cdef vec entry
+    cdef Int j
+    for j from 0 <= j < width by LANES:
+        entry = load(row + j)
+        store(squares + j, load(squares + j) + entry * entry)
+        store(products + j, load(products + j) + entry * splat(other))
+
+
 cdef void column_products(
     double* squares, double* products, Matrix matrix, Matrix other, Int rows, Int width
 ) noexcept nogil:
     """squares = (matrix**2).sum(0); products = other[:, 0] @ matrix"""
-    cdef vec square, product, entry
-    cdef Int top, r, j
+    cdef Int r
     fill_zero(squares, padded(width))
     fill_zero(products, padded(width))
-    for top in range(0, rows, 16):
-        for j from 0 <= j < width by LANES:
-            square = load(squares + j)
-            product = load(products + j)
-            for r in range(top, min(top + 16, rows)):
-                entry = load(at(matrix, r, j))
-                square += entry * entry
-                product += entry * splat(at(other, r, 0)[0])
-            store(squares + j, square)
-            store(products + j, product)
+    for r in range(rows):
+        add_row_products(squares, products, at(matrix, r, 0), at(other, r, 0)[0], width)

@@ -3,6 +3,7 @@
 cdef enum:
     OUTSIDE = -1  # a column's `position`, where it is not in the basis
     DORMANT = -2  # in the model, but aliased with the basis
+    SLAB = 1024
 
 # A model's fit in the design's units; `blur` bounds what rounding does to its residual.
 cdef struct Fit:
@@ -25,6 +26,7 @@ cdef class Tableau:
     cdef Int* basis
     cdef Int* position
     cdef Int* saved
+    cdef Rotation* turns
     cdef bint knows_inside, knows_outside
     # Of the model, by position. `peak` is the largest variance that has cancelled since the
     # inverse was built. `shared` marks the columns that a dormant one could stand in for.
@@ -47,6 +49,7 @@ cdef class Tableau:
         self.basis = arena.integers(most)
         self.position = arena.integers(width)
         self.saved = arena.integers(width)
+        self.turns = <Rotation*>arena.take(depth, sizeof(Rotation))
         self.coef = arena.doubles(most)
         self.variance = arena.doubles(most)
         self.peak = arena.doubles(most)
@@ -68,38 +71,62 @@ cdef class Tableau:
     cdef inline double entry(self, Int i, Int j) noexcept nogil:
         return at(self.r, i, j)[0]
 
-    cdef inline Rotation eliminate(self, Int i, Int j) noexcept nogil:
-        """Rotate rows i and i + 1, to make column j zero in the second."""
-        cdef Rotation turn = rotation_onto(self.entry(i, j), self.entry(i + 1, j))
-        rotate(at(self.r, i, 0), at(self.r, i + 1, 0), self.p + 1, turn)
-        at(self.r, i + 1, j)[0] = 0
-        self.design.triangular = False
-        return turn
+    cdef void rotate_up(self, Int j) noexcept nogil:
+        """Gather column j's residual in row `rank`, by rotations from the bottom up.
+
+        Wide rows go a slab at a time, y's first, and what is known of the residuals is renewed
+        while they are in the cache.
+        """
+        cdef Int i, left, width, last = self.design.depth - 1
+        while last > self.rank and self.entry(last, j) == 0:
+            last -= 1
+        cdef double below = self.entry(last, j)
+        for i in reversed(range(self.rank, last)):
+            self.turns[i] = rotation_onto(self.entry(i, j), below)
+            below = self.turns[i].cos * self.entry(i, j) + self.turns[i].sin * below
+        if self.knows_outside:
+            fill_zero(self.square, padded(self.p + 1))
+            fill_zero(self.with_y, padded(self.p + 1))
+        for left from self.p & -SLAB >= left >= 0 by SLAB:
+            width = min(self.p + 1 - left, SLAB)
+            for i in reversed(range(self.rank, self.design.depth - 1)):
+                if i < last:
+                    rotate(at(self.r, i, left), at(self.r, i + 1, left), width, self.turns[i])
+                if self.knows_outside:
+                    add_row_products(
+                        self.square + left, self.with_y + left, at(self.r, i + 1, left),
+                        self.entry(i + 1, self.p), width,
+                    )
+        for i in range(self.rank, last):
+            at(self.r, i + 1, j)[0] = 0
+        self.design.triangular &= last == self.rank
 
     cdef void enter(self, Int j) noexcept nogil:
         """The update: column j joins the basis."""
-        cdef Int i
-        for i in reversed(range(self.rank, self.design.depth - 1)):
-            if self.entry(i + 1, j) != 0:
-                self.eliminate(i, j)
+        self.rotate_up(j)
         extend_inverse(self.inverse, corner(self.r, 0, j), self.rank)
         self.basis[self.rank] = j
         self.position[j] = self.rank
         self.peak[self.rank] = 0
         self.rank += 1
-        self.knows_inside = self.knows_outside = False
+        self.knows_inside = False
 
     cdef void leave(self, Int j) noexcept nogil:
         """The downdate: column j leaves the basis."""
         cdef Int i, place = self.position[j]
         cdef double* row
+        cdef Rotation turn
         self.rank -= 1
         for i in range(place, self.rank):
             self.basis[i] = self.basis[i + 1]
             self.peak[i] = self.peak[i + 1]
             self.position[self.basis[i]] = i
+            turn = rotation_onto(self.entry(i, self.basis[i]), self.entry(i + 1, self.basis[i]))
+            rotate(at(self.r, i, 0), at(self.r, i + 1, 0), self.p + 1, turn)
+            at(self.r, i + 1, self.basis[i])[0] = 0
+            self.design.triangular = False
             row = at(self.inverse, i, 0)
-            rotate(row, row + self.inverse.stride, i + 2, self.eliminate(i, self.basis[i]))
+            rotate(row, row + self.inverse.stride, i + 2, turn)
             memmove(row + place, row + place + 1, (i + 1 - place) * sizeof(double))
             row[i + 1] = 0
         self.position[j] = OUTSIDE
@@ -266,6 +293,7 @@ cdef class Tableau:
         while self.rank > staying:
             self.rank -= 1
             self.position[self.basis[self.rank]] = DORMANT
+        self.knows_inside = self.knows_outside = False
         for j in range(first, first + count):
             if self.saved[j] >= 0:
                 self.enter(j)
@@ -338,6 +366,7 @@ cdef class Tableau:
 
     cdef Fit add_and_return(self, Int first, Int count) noexcept nogil:
         cdef Int j, rank = self.rank, n_dormant = self.n_dormant
+        self.knows_outside = False
         for j in range(first, first + count):
             self.add(j)
         self.measure_inside()
