@@ -1,0 +1,125 @@
+"""Selections against 80-digit arithmetic, and what must not change them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from designs import random_problem, seeded
+from hypothesis import assume
+from oracle import Fit, Oracle
+
+import icsel
+
+METHODS = ["descending", "forward", "stepwise", "comparative", "nested"]
+
+
+@dataclass(eq=False)
+class ExactOracle(Oracle):
+    """Fits the doubles as they are, under the rule for what is zero to rounding."""
+
+    t: float = 1e-13
+    tie: float = 0  # residual norms this close, relative to y's, tie
+
+    def __post_init__(self):
+        self.mp = pytest.importorskip("mpmath").mp.clone()
+        self.mp.dps = 80
+        columns = np.column_stack([np.ones(len(self.y)), *self.blocks, self.y]).T.tolist()
+        self.gram = np.array([[self.mp.fdot(a, b) for a in columns] for b in columns])
+        self.norms = np.linalg.norm(columns, axis=1)
+        super().__post_init__()
+
+    def fit(self, terms):
+        swept, basis = self.gram.copy(), []
+
+        def is_zero(j):
+            noise = self.norms[j] + sum(abs(swept[i, j]) * self.norms[i] for i in basis)
+            return swept[j, j] <= (self.t * noise) ** 2
+
+        for j in [0, *(term + 1 for term in sorted(terms))]:
+            if not is_zero(j):
+                row = swept[j] / swept[j, j]
+                swept -= np.outer(swept[:, j], row)
+                swept[j] = row
+                basis.append(j)
+        rss = (1e-13 * self.norms[-1]) ** 2 if is_zero(-1) else float(swept[-1, -1])
+        return Fit(terms, rss, len(basis))
+
+    def compare(self, a, b):
+        if a.k == b.k and abs(a.rss**0.5 - b.rss**0.5) < self.tie * self.norms[-1]:
+            b = b._replace(rss=a.rss)
+        return super().compare(a, b)
+
+
+def conditioned_problem(rng, n=40, d=5):
+    """Return X with a condition number from 1 to 1e14, and a y that needs its weak directions."""
+    left, right = (np.linalg.qr(rng.standard_normal((rows, d)))[0] for rows in (n, d))
+    spread = np.sort(rng.random(d)) if rng.random() < 0.5 else np.arange(d) == d - 1
+    X = left * 10.0 ** (-rng.uniform(0, 14) * spread / spread.max()) @ right
+    signal = left @ rng.choice([0, 3, 8], d) + X @ rng.choice([0, 0, 10], d)
+    return X, signal + rng.standard_normal(n) * rng.choice([1, 1, 1e-6])
+
+
+def exact_answer(rng, X, y, method):
+    """Return the exact selection, unless rounding the input or the rule's t could change it."""
+    answers = set()
+    for t, error in [(1e-13, 0), (3e-14, 1e-15), (3e-13, 1e-15), (1e-13, 1e-15)]:
+        rounded = X + error * rng.standard_normal(X.shape) * np.abs(X).max(axis=0)
+        oracle = ExactOracle(list(rounded.T[:, :, None]), y, t=t, tie=10 * error)
+        answers.add(getattr(oracle, method)().terms)
+    assume(len(answers) == 1)
+    return tuple(sorted(answers.pop()))
+
+
+def entry_points(X, y, **options):
+    yield icsel.select(X, y, **options)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@seeded(8)
+def test_selections_are_the_exact_ones(method, rng):
+    X, y = conditioned_problem(rng)
+    expected = exact_answer(rng, X, y, method)
+    found = [result.selected for result in entry_points(X, y, method=method, criterion="bic")]
+    assert found == [expected] * len(found)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@seeded(40)
+def test_units_shifts_row_order_and_layout_change_nothing(method, rng):
+    oracle, arguments = random_problem(rng)
+    arguments["criterion"] = "bic"
+    expected = icsel.select(**arguments, method=method).selected
+    X, y, order = arguments["X"], arguments["y"], rng.permutation(oracle.n)
+    shifts = rng.choice([0, 50, -1e3], X.shape[1]) * oracle.intercept
+    units = 10.0 ** rng.integers(-30, 30, X.shape[1])
+    arguments["X"] = np.asfortranarray(((X + shifts) * units)[order])
+    arguments["y"] = (y[order] + 100 * oracle.intercept) * 10.0 ** rng.integers(-30, 30)
+    if oracle.weights is not None:
+        arguments["weights"] = oracle.weights[order] * 10.0 ** rng.integers(-30, 30)
+    assert icsel.select(**arguments, method=method).selected == expected
+
+
+@pytest.mark.parametrize("method", ["descending", "forward", "stepwise"])
+@seeded(20)
+def test_a_rescaled_copy_ties_and_the_earlier_column_wins(method, rng):
+    x, other, noise = rng.standard_normal((3, 60))
+    for pair in [(x, 50 * x + 1.7e9), (50 * x + 1.7e9, x)]:
+        X = np.column_stack([*pair, other])
+        assert icsel.select(X, 2 * x + other + 0.3 * noise, method=method).selected == (0, 2)
+
+
+@pytest.mark.parametrize("method", ["descending", "forward"])
+def test_equal_effects_in_a_balanced_design_keep_the_earlier_columns(method):
+    X = 1.0 * (np.arange(64)[:, None] >> np.arange(6) & 1)
+    y = X.sum(axis=1) + 0.1 * (X[:, 0] == X[:, 1])
+    assert icsel.select(X * 0.7, y, method=method, max_size=2).selected == (0, 1)
+
+
+def test_an_outlier_among_the_sampled_rows_hides_no_alias():
+    rng = np.random.default_rng(0)
+    X, weights = rng.integers(100, size=(16, 3)) / 64, np.ones(16)
+    X[1::2] *= 2.0**40
+    weights[1::2] = 2.0**-80
+    X[:, 2] = X[:, 0] + X[:, 1]
+    result = icsel.select(X, rng.standard_normal(16), weights=weights)
+    assert result.dropped == {2: "aliased"}
