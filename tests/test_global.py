@@ -1,62 +1,21 @@
 """The global search against plain enumeration."""
 
+import dataclasses
 import itertools
-from functools import cmp_to_key
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
 from designs import random_problem, seeded
+from enumeration import by_size, every_rss, limited_problem, ranked, start, terms_of
+from oracle import Oracle
 from reference import arguments, cases
+from scipy.linalg import hadamard
 
 import icsel
-from icsel._engine import core
-from icsel._input import read
-from icsel._options import prepare
 
-
-def allowed_models(oracle, parents=None):
-    """Return the fit of every set of terms within the limits in which no term is idle."""
-    parents = parents or [()] * len(oracle.blocks)
-    fits = []
-    for size in range(len(oracle.candidates) + 1):
-        for chosen in itertools.combinations(oracle.candidates, size):
-            terms = oracle.keep | set(chosen)
-            needed = {parent for term in terms for parent in parents[term]}
-            if needed <= terms and oracle.allows(fit := oracle.fit(terms)):
-                leaves = terms - needed - oracle.keep
-                if all(oracle.fit(terms - {term}).k < fit.k for term in leaves):
-                    fits.append(fit)
-    return fits
-
-
-def ranked(oracle, parents=None):
-    return sorted(allowed_models(oracle, parents), key=cmp_to_key(oracle.compare))
-
-
-def by_size(oracle, parents=None):
-    fits = [fit._replace(k=0) for fit in allowed_models(oracle, parents)]
-    sizes = sorted({len(fit.terms) for fit in fits})
-    return [oracle.best(fit for fit in fits if len(fit.terms) == size) for size in sizes]
-
-
-def limited_problem(rng, most_terms=9):
-    oracle, options = random_problem(rng, most_terms=most_terms)
-    if rng.random() < 0.3:
-        oracle.max_size = options["max_size"] = len(oracle.keep) + int(rng.integers(5))
-    return oracle, options
-
-
-def start(options, count=1, by_terms=False, parents=None):
-    """Return the engine's search, which unlike the public calls takes steps and parents."""
-    options = dict(options)
-    X, y, weights, groups = (options.pop(key) for key in ("X", "y", "weights", "feature_groups"))
-    data = read(X, y, weights, False, False, groups)
-    plan = prepare(data.layout, method="global", parents=parents, **options).plan
-    return core.GlobalSearch(data.rows(), plan, count, by_terms)
-
-
-def terms_of(records):
-    return [set(np.flatnonzero(flags)) for flags in records["selected"]]
+GLOBAL = runpy.run_path(Path(__file__).parents[1] / "benchmarks" / "problems.py")["GLOBAL"]
 
 
 def assert_same(table, fits):
@@ -114,3 +73,133 @@ def test_best_per_size_agrees_with_leaps(case):
     for model, row in zip(table, case["by_size"], strict=True):
         assert list(model.selected) == row["selected"]
         assert model.rss == pytest.approx(row["rss"], rel=1e-8)
+
+
+def collinear_blocks(rng, n, n_terms, digits):
+    """Return terms whose columns are nearly dependent, to about this many digits."""
+    widths = rng.choice([1, 1, 1, 1, 2, 3] if rng.random() < 0.4 else [1], n_terms)
+    X = rng.standard_normal((n, widths.sum()))
+    shape = rng.integers(4)
+    if shape == 0:  # a few factors
+        rank = rng.integers(1, 8)
+        X = X[:, :rank] @ rng.standard_normal((rank, X.shape[1])) + 10.0**-digits * X[::-1]
+    elif shape == 1:  # a spectrum that decays
+        rotation = np.linalg.qr(rng.standard_normal((X.shape[1],) * 2))[0]
+        X = X * np.logspace(0, -digits, X.shape[1]) @ rotation
+    elif shape == 2:  # near copies and near sums
+        order = rng.permutation(X.shape[1])
+        for j in order[:4]:
+            X[:, j] = X[:, rng.choice(order[4:], rng.integers(1, 3))].sum(1) + 10.0**-digits * X[:, j]
+    else:  # a random walk across the columns
+        X[:, 1:] *= 10.0**-digits
+        X = X.cumsum(1)
+    return np.split(X, widths.cumsum()[:-1], axis=1)
+
+
+@seeded(40)
+def test_rounding_never_prunes_the_optimum(rng):
+    n, n_terms, digits = rng.integers(90, 150), rng.integers(10, 14), rng.uniform(0, 9)
+    blocks = collinear_blocks(rng, n, n_terms, digits)
+    X = np.hstack(blocks)
+    directions = np.linalg.svd(X, full_matrices=False)[0] if rng.random() < 0.5 else X
+    y = directions @ (rng.standard_normal(X.shape[1]) * (rng.random(X.shape[1]) < 0.5))
+    y += rng.standard_normal(n) * (y.std() or 1) * rng.choice([3, 1, 0.1, 1e-3])
+    widths = np.array([block.shape[1] for block in blocks])
+    has = np.arange(2**n_terms)[:, None] >> np.arange(n_terms) & 1
+    penalty = rng.choice([0.5, 2, 5])
+    rss = every_rss(blocks, y)
+    ic = n * np.log(rss / n) + penalty * (1 + has @ widths)
+
+    X = X * 2.0 ** rng.integers(-200, 200, X.shape[1])
+    options = {"feature_groups": np.repeat(range(n_terms), widths), "criterion": icsel.GIC(penalty)}
+    blur = 1e-9 + 10 ** (digits - 11)  # what rounding the data may do to an RSS
+
+    def codes(models):
+        return [sum(1 << int(term) for term in model.selected) for model in models]
+
+    best = icsel.select(X, y, method="global", **options)
+    assert ic[codes([best])[0]] <= ic.min() + n * blur
+    top = icsel.top_models(X, y, 20, **options)
+    np.testing.assert_allclose(ic[codes(top)], np.sort(ic)[:20], rtol=0, atol=n * blur)
+    least = [rss[has.sum(1) == size].min() for size in range(n_terms + 1)]
+    np.testing.assert_allclose(rss[codes(icsel.best_per_size(X, y, **options))], least, rtol=blur)
+
+
+@seeded(40)
+def test_more_columns_than_rows(rng):
+    oracle, options = random_problem(rng, n=int(rng.integers(6, 13)), most_terms=10)
+    if oracle.criterion == "cp" or oracle.empty.k >= oracle.n:
+        oracle.criterion, oracle.keep = "bic", frozenset()
+        oracle = dataclasses.replace(oracle)
+        options |= {"criterion": "bic", "keep": ()}
+    oracle.max_size = options["max_size"] = len(oracle.keep) + int(rng.integers(1, 6))
+    assert_same(icsel.top_models(**options, count=4), ranked(oracle)[:4])
+    assert_same(icsel.best_per_size(**options), by_size(oracle))
+
+
+def test_the_cap_holds_and_warns():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((12, 14))
+    y = X[:, :6].sum(1) + 0.01 * rng.standard_normal(12)
+    with pytest.warns(icsel.CapWarning):
+        found = icsel.select(X, y, criterion="bic", method="global")
+    oracle = Oracle(list(X.T[..., None]), y, cap=4, max_size=4)
+    assert set(found.selected) == ranked(oracle)[0].terms
+
+
+def test_ties_go_to_the_earlier_columns():
+    X = hadamard(16)[:, 1:].astype(float)
+    y = X[:, :9].sum(1) + 0.1 * X[:, -1]
+    options = {"X": X[:, :12], "y": y, "criterion": "aic", "max_size": 3}
+    top = icsel.top_models(**options, count=8)
+    assert [model.selected for model in top] == list(itertools.combinations(range(9), 3))[:8]
+    assert icsel.best_per_size(**options).get(3).selected == (0, 1, 2)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_an_exact_fit_does_not_make_every_superset_a_candidate(dtype):
+    X = np.random.default_rng(0).standard_normal((200, 50)).astype(dtype)
+    y = 2 * X[:, 30] - X[:, 40] + 1
+    best = icsel.select(X, y, method="global")
+    assert (best.selected, best.exact_fit) == ((30, 40), True)
+    table = icsel.best_per_size(X, y)
+    assert table.get(5).selected == (0, 1, 2, 30, 40)
+    assert max(best.n_evaluated, table.at(0).n_evaluated) < 5_000
+
+
+def test_a_constant_y_needs_no_term():
+    X = np.random.default_rng(0).standard_normal((200, 50))
+    top = icsel.top_models(X, np.full(200, 0.1), 3)
+    assert [model.selected for model in top] == [(), (0,), (1,)]
+
+
+def test_a_sum_can_beat_its_parts():
+    X = np.random.default_rng(0).standard_normal((60, 3))
+    y = X[:, 0] + X[:, 1] + 0.1 * X[:, 2]
+    assert icsel.select(np.c_[X[:, :2], X[:, 0] + X[:, 1]], y, method="global").selected == (2,)
+
+
+def test_copies_of_columns_cost_no_nodes():
+    X, y = GLOBAL["short40"][0].data()
+    plain = icsel.select(X, y, method="global")
+    copied = icsel.select(np.c_[X, 3 * X[:, :30] + 7], y, method="global")
+    assert copied.selected == plain.selected
+    assert copied.n_evaluated < 2 * plain.n_evaluated
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "rss"),
+    [
+        ("short40", 6, 3222.74002417),
+        ("tangled60", 6, 6792.70141882),
+        ("noisy80", 10, 7257.61786463),
+        ("noisy100", 11, 13744.3355986),
+        ("dense100", 63, 880.234287727),
+        ("dense200", 103, 862.46939012),
+    ],
+)
+def test_agrees_with_lmsubsets(name, size, rss):
+    problem, criterion = GLOBAL[name]
+    found = icsel.select(*problem.data(), criterion=criterion, method="global")
+    assert (len(found.selected), found.rss) == (size, pytest.approx(rss, rel=1e-9))
+    assert found.n_evaluated < 10_000
