@@ -1,6 +1,7 @@
 """The compiled engine. A *slot* is a numeric column, or one level of a categorical."""
 
 from collections.abc import Callable, Sequence
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,9 @@ class Plan:
     multiplies the penalties by the full model's RSS / (n - k).
     """
 
+    n_slots: int
+    n_terms: int
+    dtype: np.dtype[np.void]  # of a record
     def __init__(
         self,
         *,
@@ -127,3 +131,56 @@ class GlobalSearch:
         """Begin a slice: give work to idle explorers, and list those that have any."""
     def records(self) -> NDArray[np.void]:
         """Return the models found so far: best first, or by size."""
+
+def stop_on(event: Event) -> None:
+    """Make long work on this thread raise KeyboardInterrupt once the event is set."""
+
+class Batch:
+    """Items to be solved in a compiled loop, with scratch space for one thread."""
+
+    n_items: int
+    def solve(
+        self, records: NDArray[np.void], start: int, stop: int, go_on: bool, time_limit: float
+    ) -> tuple[NDArray[np.void], dict[int, ValueError]]:
+        """Fill records[start:stop]; return their steps, end to end, and the errors by item.
+
+        The record of an item that fails is zero. Unless `go_on`, it is the last one tried.
+        """
+
+class Problems(Batch):
+    def __init__(
+        self,
+        plan: Plan,
+        X: NDArray[Any],  # (m, n, d)
+        Y: NDArray[Any],  # (m, n), as are the weights
+        weights: NDArray[Any] | None,
+        frequency: bool,
+        drop_missing: bool,
+    ) -> None: ...
+
+class Targets(Batch):
+    def __init__(
+        self,
+        plan: Plan,
+        panels: Sequence[NDArray[Any] | tuple[NDArray[np.int32], int]],
+        targets: Sequence[NDArray[Any]],  # side by side, (n, m), as are the weights
+        weights: NDArray[Any] | None,
+        frequency: bool,
+        drop_missing: bool,
+        shared: NDArray[np.bool_],  # those that are finite, and have the first one's weights
+        panel_width: int,
+    ) -> None: ...
+
+class Groups(Batch):
+    def __init__(
+        self, plan: Plan, rows: Rows, order: NDArray[np.intp], edges: NDArray[np.intp]
+    ) -> None: ...
+
+class Windows(Batch):
+    def __init__(self, plan: Plan, rows: Rows, window: int, step: int) -> None: ...
+
+def number_labels(labels: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    """Return each row's code, and the distinct labels (by their bytes) as they first occur."""
+
+def sort_rows(codes: NDArray[np.int32], n_groups: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the `order` and `edges` that `Groups` takes. Rows with code -1 are in no group."""

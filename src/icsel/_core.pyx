@@ -20,6 +20,8 @@ from libc.string cimport memcmp, memcpy, memmove, memset
 from scipy.linalg.cython_blas cimport dsyrk
 from scipy.linalg.cython_lapack cimport dpotrf
 
+import threading
+
 import numpy as np
 
 from icsel._errors import BadRemoval, BadValue
@@ -68,6 +70,13 @@ include "_kernels/global_tree.pxi"
 include "_kernels/global_answers.pxi"
 include "_kernels/global_search.pxi"
 include "_kernels/global_slices.pxi"
+
+# Many problems in one loop
+include "_kernels/labels.pxi"
+include "_kernels/batch.pxi"
+include "_kernels/batch_targets.pxi"
+include "_kernels/batch_groups.pxi"
+include "_kernels/batch_windows.pxi"
 
 BLAS_FROM = BLAS_WIDTH - 2
 UNUSED, FITTED, CONSTANT = SLOT_UNUSED, SLOT_FITTED, SLOT_CONSTANT

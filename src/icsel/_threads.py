@@ -125,8 +125,12 @@ def in_order(
         with serial_blas:
             return work(item)
 
-    with ThreadPoolExecutor(workers, thread_name_prefix="icsel") as pool:
-        yield from pool.map(work_alone, items)
+    stop = threading.Event()
+    with ThreadPoolExecutor(workers, "icsel", core.stop_on, (stop,)) as pool:
+        try:
+            yield from pool.map(work_alone, items)
+        finally:
+            stop.set()
 
 
 def count_parts(n_rows: int, n_slots: int) -> int:

@@ -39,12 +39,15 @@ class Data:
         self.index = index  # pandas' labels of the rows, for messages
         self.n_rows = len(y)
 
-    def rows(self) -> core.Rows:
-        """Return all the rows; deferred columns are converted whole."""
-        panels: list[Any] = self.panels
+    def whole_panels(self) -> list[Any]:
+        """Return X as the engine takes it; deferred columns are converted whole."""
         if self.layout.by_name:
-            panels = [_cut(panel, slice(None)) for panel in panels]
-        return core.Rows(panels, self.y, self.weights, self.frequency, self.drop)
+            return [_cut(panel, slice(None)) for panel in self.panels]
+        return self.panels
+
+    def rows(self) -> core.Rows:
+        """Return all the rows."""
+        return core.Rows(self.whole_panels(), self.y, self.weights, self.frequency, self.drop)
 
     def factor(self, start: int, stop: int) -> core.Factor:
         """Return the factor of rows `start` to `stop` - 1."""

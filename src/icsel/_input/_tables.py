@@ -293,16 +293,37 @@ def open_table(value: Any) -> Table | None:
     return None
 
 
+def _open_series(value: Any) -> tuple[type[Table] | None, Any]:
+    """Return the reader for a library's series, or None, and the series as that takes it."""
+    if dependencies.is_pandas_series(value):
+        return _Pandas, value
+    if dependencies.is_polars_series(value):
+        return _Polars, value
+    if (pa := dependencies.get_pyarrow()) and isinstance(value, pa.Array | pa.ChunkedArray):
+        return _Arrow, pa.chunked_array([value]) if isinstance(value, pa.Array) else value
+    return None, value
+
+
+def series_labels(value: Any) -> Any:
+    """Return a series of labels as a Categorical or an array, and anything else as it is."""
+    if (pd := dependencies.get_pandas()) and isinstance(
+        value, pd.Index | pd.api.extensions.ExtensionArray
+    ):
+        value = pd.Series(value)
+    reader, series = _open_series(value)
+    if reader is None:
+        return value
+    # As floats, large whole numbers with a null among them would run together.
+    if reader.is_plain(series) and reader.is_view(series):
+        return reader.to_numpy(series)
+    return reader.encode(series)
+
+
 def series_numbers(value: Any, what: str) -> NDArray[Any] | None:
     """Return the numbers of a series or of a table of one column, or None if it is neither."""
-    if dependencies.is_pandas_series(value):
-        return _Pandas.numbers(value, what)
-    if dependencies.is_polars_series(value):
-        return _Polars.numbers(value, what)
-    if (pa := dependencies.get_pyarrow()) and isinstance(value, pa.Array | pa.ChunkedArray):
-        return _Arrow.numbers(
-            pa.chunked_array([value]) if isinstance(value, pa.Array) else value, what
-        )
+    reader, series = _open_series(value)
+    if reader is not None:
+        return reader.numbers(series, what)
     if (table := open_table(value)) is None:
         return None
     if len(table.names) != 1:

@@ -17,6 +17,7 @@ cdef class LevelReducer:
     cdef int reduce(self, Reducer whole, Factor out, Span span) except -1 nogil:
         """False, on meeting a number that cannot be used."""
         cdef Int j
+        self.within.reader.rows.follow(whole.reader.rows, self.categorical)
         self.within.reader.groups = NULL
         self.within.reader.guess_means(self.shift, span)
         if not self.average(span):

@@ -90,5 +90,15 @@ cdef inline int pulse(Int* work_done, Int work) except -1 nogil:
     return 0
 
 
+cdef object this_thread = threading.local()
+
+
+def stop_on(event):
+    this_thread.stop = event
+
+
 cdef int check_signals() except -1 with gil:
+    stop = getattr(this_thread, "stop", None)  # signals reach only the main thread
+    if stop is not None and stop.is_set():
+        raise KeyboardInterrupt
     return PyErr_CheckSignals()

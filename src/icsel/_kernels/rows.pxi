@@ -263,18 +263,23 @@ cdef class Rows:
 
     cdef Rows without(self, const Column* unwanted):
         cdef Rows rest = Rows.__new__(Rows)
-        cdef Int j
         rest.owners = self
         rest.arena = Arena.__new__(Arena)
         rest.columns = <Column*>rest.arena.take(self.n_columns, sizeof(Column))
-        for j in range(self.n_columns):
-            if &self.columns[j] != unwanted:
-                rest.append(self.columns[j])
-        rest.n_slots -= 1
-        rest.find_runs()
-        rest.n_rows, rest.weights, rest.weighted = self.n_rows, self.weights, self.weighted
-        rest.frequency, rest.drop_missing = self.frequency, self.drop_missing
+        rest.follow(self, unwanted)
         return rest
+
+    cdef void follow(self, Rows whole, const Column* unwanted) noexcept nogil:
+        """View what `whole` now views, but for one column. A batch moves its columns."""
+        cdef Int j
+        self.n_columns = self.n_slots = 0
+        for j in range(whole.n_columns):
+            if &whole.columns[j] != unwanted:
+                self.append(whole.columns[j])
+        self.n_slots -= 1
+        self.find_runs()
+        self.n_rows, self.weights, self.weighted = whole.n_rows, whole.weights, whole.weighted
+        self.frequency, self.drop_missing = whole.frequency, whole.drop_missing
 
     cdef void find_runs(self) noexcept nogil:
         cdef Column* column

@@ -36,7 +36,7 @@ class Predictor:
             return self._from_array(as_matrix(X)) if table is None else self._from_table(table)
 
     def _from_array(self, X: NDArray[Any]) -> NDArray[np.float64]:
-        _check_width(X.shape[1], self._layout)
+        check_width(X.shape[1], self._layout)
         if self._categorical:
             names = [self._layout.names[column] for column in self._categorical]
             raise TypeError(f"the model has the categorical {listing(names)}: pass X as a table")
@@ -56,12 +56,12 @@ class Predictor:
             fitted[start : start + step] += X[start : start + step, positions] @ self._slopes
         if not np.isfinite(fitted).all():
             for column, position in zip(self._used, positions, strict=True):
-                self._check_values(X[:, position], column)
+                check_values(X[:, position], self._layout.names[column], self._allow_missing)
         return fitted
 
     def _from_table(self, table: "Table") -> NDArray[np.float64]:
         used = self._used.tolist()
-        positions = _locate(table, self._layout, used)
+        positions = locate(table, self._layout, used)
         if not self._categorical and (matrix := table.matrix()) is not None:
             return self._from_columns(matrix, positions)
         fitted = np.full(table.n_rows, self._intercept)
@@ -77,7 +77,7 @@ class Predictor:
             parts.append(values)
         if not np.isfinite(fitted).all():
             for column, values in zip(used, parts, strict=True):
-                self._check_values(values, column)
+                check_values(values, self._layout.names[column], self._allow_missing)
         return fitted
 
     def _effects(self, table: "Table", column: int) -> NDArray[np.float64]:
@@ -95,37 +95,39 @@ class Predictor:
                 )
         return np.array([*map(effect.get, new.levels), np.nan])[new.codes]
 
-    def _check_values(self, values: NDArray[Any], column: int) -> None:
-        bad = np.isinf(values) if self._allow_missing else ~np.isfinite(values)
-        if bad.any():
-            row, name = bad.argmax(), self._layout.names[column]
-            if np.isinf(values[row]):
-                raise ValueError(f"column {name!r} of X has an infinite value in row {row}")
-            raise ValueError(
-                f"column {name!r} of X has a missing value in row {row}: fill it, or select "
-                'with missing="drop" to predict NaN for such rows'
-            )
+
+def check_values(values: NDArray[Any], name: object, allow_missing: bool) -> None:
+    """Refuse a bad value in a column that a model uses."""
+    bad = np.isinf(values) if allow_missing else ~np.isfinite(values)
+    if bad.any():
+        row = bad.argmax()
+        if np.isinf(values[row]):
+            raise ValueError(f"column {name!r} of X has an infinite value in row {row}")
+        raise ValueError(
+            f"column {name!r} of X has a missing value in row {row}: fill it, or select "
+            'with missing="drop" to predict NaN for such rows'
+        )
 
 
 def take_columns(X: Any, layout: Layout, columns: list[int]) -> Any:
     """Return some of the layout's columns from X, as a table or an array like X."""
     if (table := as_table(X)) is not None:
-        return table.take(_locate(table, layout, columns))
+        return table.take(locate(table, layout, columns))
     array = as_array(X, "X")
     if array.ndim != 2:
         raise ValueError(f"X must be 2-D, rows by columns, but has shape {array.shape}")
-    _check_width(array.shape[1], layout)
+    check_width(array.shape[1], layout)
     return array[:, columns]
 
 
-def _check_width(width: int, layout: Layout) -> None:
+def check_width(width: int, layout: Layout) -> None:
     if width != len(layout.names):
         raise ValueError(
             f"X has {width} columns, but the model was chosen from {len(layout.names)}"
         )
 
 
-def _locate(table: "Table", layout: Layout, columns: Sequence[int]) -> list[int]:
+def locate(table: "Table", layout: Layout, columns: Sequence[int]) -> list[int]:
     """Find the layout's `columns` in a table: by name, unless the model came from an array."""
     if layout.by_name:
         position = {name: position for position, name in enumerate(table.names)}
@@ -136,6 +138,6 @@ def _locate(table: "Table", layout: Layout, columns: Sequence[int]) -> list[int]
             )
         columns = [position[name] for name in names]
     else:
-        _check_width(len(table.names), layout)
+        check_width(len(table.names), layout)
     table.check_unique([table.names[column] for column in columns])
     return list(columns)

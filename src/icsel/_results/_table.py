@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from icsel._criteria import Criterion, resolve
 from icsel._engine import core
 from icsel._input import Layout, listing
+from icsel._input._groups import labels_of
 from icsel._results import _display
 from icsel._results._selection import Selection, _frozen
 
@@ -337,12 +338,6 @@ class SelectionTable:
         lines = _display.text_table(header[:-1], [row[:-1] for row in cells]).split("\n")
         rows = (f"{line}  {row[-1]}" for line, row in zip(lines, [header, *cells], strict=True))
         return "\n".join([*above, *rows, *below])
-
-
-def labels_of(index: NDArray[Any]) -> list[Any]:
-    """Return Python's own values; but NumPy's times, which `tolist` may turn into integers."""
-    labels: list[Any] = list(index) if index.dtype.kind in "Mm" else index.tolist()
-    return labels
 
 
 def name_item(index: NDArray[Any], index_names: tuple[Hashable, ...], position: int) -> str:
