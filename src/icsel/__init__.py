@@ -1,10 +1,12 @@
 """Choose regression variables and autoregressive orders by information criteria."""
 
+from icsel import basis, theory
 from icsel._batches import select_by, select_many, select_rolling
 from icsel._criteria import AIC, BIC, EBIC, GIC, HQ, AICc, Baraud, Cp, Criterion, PenalizedRSS
 from icsel._rankings import best_per_size, top_models
 from icsel._results import CapWarning, GroupTable, Selection, SelectionTable, Step, TimeLimitWarning
 from icsel._select import select
+from icsel._select_basis import BasisSelection, select_basis
 
 __all__ = [
     "AIC",
@@ -14,6 +16,7 @@ __all__ = [
     "HQ",
     "AICc",
     "Baraud",
+    "BasisSelection",
     "CapWarning",
     "Cp",
     "Criterion",
@@ -23,10 +26,13 @@ __all__ = [
     "SelectionTable",
     "Step",
     "TimeLimitWarning",
+    "basis",
     "best_per_size",
     "select",
+    "select_basis",
     "select_by",
     "select_many",
     "select_rolling",
+    "theory",
     "top_models",
 ]

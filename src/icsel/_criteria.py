@@ -59,7 +59,7 @@ class _Linear(Criterion):
         return self.rate(n) * np.arange(most + 1.0)
 
 
-def _number(name: str, value: object, *, positive: bool = False) -> float:
+def check_number(name: str, value: object, *, positive: bool = False) -> float:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, Real):
@@ -73,11 +73,13 @@ def _number(name: str, value: object, *, positive: bool = False) -> float:
 
 def _check_field(criterion: Criterion, name: str, *, positive: bool = False) -> None:
     fields = vars(criterion)
-    fields[name] = _number(f"{type(criterion).__name__}'s {name}", fields[name], positive=positive)
+    fields[name] = check_number(
+        f"{type(criterion).__name__}'s {name}", fields[name], positive=positive
+    )
 
 
 def _evaluate(name: str, rate: Rate, n: int) -> float:
-    return _number(f"the value of {name}({n})", rate(n)) if callable(rate) else rate
+    return check_number(f"the value of {name}({n})", rate(n)) if callable(rate) else rate
 
 
 @dataclass(frozen=True, eq=False)
