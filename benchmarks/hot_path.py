@@ -61,16 +61,13 @@ def row_changes(change):
     return lambda: [change(factor, rows, row, row + 1) for row in ROWS]
 
 
-def column_adds():
-    model = core.Model(reduce(as_rows(*data(PROBLEM))), bic_plan("stepwise"), False)
-    return lambda: [model.toggle(term) for term in reversed(TERMS)]
-
-
-def column_drops():
-    model = core.Model(reduce(as_rows(*data(PROBLEM))), bic_plan("stepwise"), False)
-    for term in TERMS:
+def column_changes(*, drop, by_sweeps):
+    model = core.Model(reduce(as_rows(*data(PROBLEM))), bic_plan("stepwise"), by_sweeps)
+    for term in TERMS if drop else ():
         model.toggle(term)
-    return lambda: [model.toggle(term) for term in TERMS]
+    # These orders meet the triangle at its far end, where each change costs most.
+    order = TERMS if drop else reversed(TERMS)
+    return lambda: [model.toggle(term) for term in order]
 
 
 def search(method):
@@ -90,8 +87,10 @@ OPERATIONS = {
     "reduce stably": partial(reduction, PROBLEM, ill_conditioned),
     "update 100 rows": lambda: row_changes(core.Factor.add),
     "downdate 100 rows": lambda: row_changes(core.Factor.remove),
-    "add 100 columns": column_adds,
-    "drop 100 columns": column_drops,
+    "add 100 columns": partial(column_changes, drop=False, by_sweeps=False),
+    "drop 100 columns": partial(column_changes, drop=True, by_sweeps=False),
+    "sweep in 100 columns": partial(column_changes, drop=False, by_sweeps=True),
+    "sweep out 100 columns": partial(column_changes, drop=True, by_sweeps=True),
     **{method: partial(search, method) for method in METHODS},
     "100 small calls": small_calls,
 }

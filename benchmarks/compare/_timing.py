@@ -11,10 +11,10 @@ from types import SimpleNamespace
 
 import numpy as np
 
-SAMPLE = 0.01  # seconds: quick calls are looped to fill this
+SAMPLE = 0.002  # seconds: quick calls are looped to fill this
 
 
-def race(calls, budget=1.0, rounds=20):
+def race(calls, budget=1.0, rounds=100):
     """Return the best seconds for each of a dict of functions or `RSession.timer`s.
 
     The calls take turns, so that a busy machine slows them alike. Each leaves the race when it

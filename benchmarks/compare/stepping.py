@@ -52,13 +52,15 @@ def python_peers(X, y, size):
     from fastcan import FastCan
     from sklearn.linear_model import LassoLarsIC
 
-    sizes = range(2 * size + 1)
+    abess = partial(LinearRegression, ic_type="bic")
     peers = {
         "fastcan": lambda: FastCan(size, verbose=0).fit(X, y),
         "LassoLarsIC": lambda: LassoLarsIC("bic").fit(X, y),
     }
     if X.size <= 10_000_000:  # beyond this abess is far from the fastest, and takes too long
-        peers["abess"] = lambda: LinearRegression(support_size=sizes, ic_type="bic").fit(X, y)
+        peers["abess"] = lambda: abess(path_type="gs", s_min=0, s_max=2 * size).fit(X, y)
+    if size <= 2:  # where trying each size can beat the golden-section search
+        peers["abess, each size"] = lambda: abess(support_size=range(2 * size + 1)).fit(X, y)
     return peers
 
 
