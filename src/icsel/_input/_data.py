@@ -85,7 +85,7 @@ class Data:
         if math.isnan(bad.value):
             return self.explain_empty() or ValueError(
                 f'{what} has a missing value {where}: fill it, or pass missing="drop" '
-                "to leave out every row that has one"
+                "to leave out every row with a NaN or null"
             )
         if math.isinf(bad.value):
             mend = "remove the row, or mend the value"

@@ -18,7 +18,7 @@ cdef struct Move:
 
 cdef int refuse_rows(double n, Int k) except -1 with gil:
     if n == 0:
-        raise ValueError("there are no rows to fit: none is complete and has a positive weight")
+        raise ValueError("there are no rows to fit: none is complete with a weight above zero")
     raise ValueError(
         f"too few rows: n = {n:.0f}, and the model that the search starts from already has "
         f"{k} coefficient{'s' * (k != 1)}; it needs more rows than coefficients"
