@@ -1,8 +1,12 @@
 """Choose regression variables and autoregressive orders by information criteria."""
 
+from importlib import import_module as _import_module
+from types import ModuleType as _ModuleType
+
 from icsel import basis, theory
 from icsel._batches import select_by, select_many, select_rolling
 from icsel._criteria import AIC, BIC, EBIC, GIC, HQ, AICc, Baraud, Cp, Criterion, PenalizedRSS
+from icsel._formula import FormulaSelection, select_formula
 from icsel._rankings import best_per_size, top_models
 from icsel._results import CapWarning, GroupTable, Selection, SelectionTable, Step, TimeLimitWarning
 from icsel._select import select
@@ -20,6 +24,7 @@ __all__ = [
     "CapWarning",
     "Cp",
     "Criterion",
+    "FormulaSelection",
     "GroupTable",
     "PenalizedRSS",
     "Selection",
@@ -31,8 +36,15 @@ __all__ = [
     "select",
     "select_basis",
     "select_by",
+    "select_formula",
     "select_many",
     "select_rolling",
     "theory",
     "top_models",
 ]
+
+
+def __getattr__(name: str) -> _ModuleType:
+    if name == "sklearn":  # scikit-learn is optional, and slow to import
+        return _import_module("icsel.sklearn")
+    raise AttributeError(f"module 'icsel' has no attribute {name!r}")

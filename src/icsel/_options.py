@@ -108,9 +108,9 @@ def prepare(
 ) -> Search:
     """Check the options against a design. `parents` lists the terms that each term needs."""
     if type(keep) is not tuple or keep:
-        keep = _labels("keep", keep, layout)
+        keep = as_labels("keep", keep, layout)
     if start is not None and not isinstance(start, str):
-        start = _labels("start", start, layout)
+        start = as_labels("start", start, layout)
     options = (layout, criterion, method, fit_intercept, keep, max_size, start, parents)
     if (
         population_gram is None
@@ -173,7 +173,7 @@ def _search(
 _cached_search = lru_cache(maxsize=64, typed=True)(_search)
 
 
-def _labels(name: str, given: Any, layout: Layout) -> tuple[Hashable, ...]:
+def as_labels(name: str, given: Any, layout: Layout) -> tuple[Hashable, ...]:
     """Return the labels of terms as a tuple; one label may come bare."""
     if given is None:
         return ()

@@ -113,8 +113,8 @@ def _read_table(
         raise ValueError("X has no rows")
     table.check_unique(table.names)
     taken = set(exclude)
-    response = _vector_or_column(table, y, "y", taken)
-    weighting = None if weights is None else _vector_or_column(table, weights, "weights", taken)
+    response = vector_or_column(table, y, "y", taken)
+    weighting = None if weights is None else vector_or_column(table, weights, "weights", taken)
     index = check_indexes(X=table.native, y=y, weights=weights)
     names = tuple(name for name in table.names if name not in taken) if taken else table.names
     groups = check_groups(feature_groups, names, table.names)
@@ -141,7 +141,7 @@ def _read_table(
     return Data(Layout(names, levels, groups), panels, response, weighting, frequency, drop, index)
 
 
-def _vector_or_column(table: "Table", given: Any, what: str, taken: set[Hashable]) -> NDArray[Any]:
+def vector_or_column(table: "Table", given: Any, what: str, taken: set[Hashable]) -> NDArray[Any]:
     """Return y or the weights; if `given` names a column, add it to `taken`."""
     if isinstance(given, str | int | np.integer) or (type(given) is tuple and given in table.names):
         if given not in table.names:
