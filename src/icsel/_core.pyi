@@ -139,6 +139,7 @@ class Batch:
     """Items to be solved in a compiled loop, with scratch space for one thread."""
 
     n_items: int
+    dtype: np.dtype[np.void]
     def solve(
         self, records: NDArray[np.void], start: int, stop: int, go_on: bool, time_limit: float
     ) -> tuple[NDArray[np.void], dict[int, ValueError]]:

@@ -92,5 +92,5 @@ def select_by(
         data.layout, criterion, method, fit_intercept, keep, max_size, start, population_gram
     )
     groups = partial(core.Groups, search.plan, data.rows(), order, edges)
-    solved = solve_all(groups, search.plan, len(labels), item_cost(search, sizes), effort)
+    solved = solve_all(groups, search.plan.dtype, len(labels), item_cost(search, sizes), effort)
     return tabulate(GroupTable, solved, data, search, effort, labels, keys.names)

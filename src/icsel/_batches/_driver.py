@@ -16,7 +16,7 @@ from icsel._input import Data
 from icsel._optional import require
 from icsel._options import Search, check_choice, check_effort
 from icsel._results import SelectionTable, warn_capped, warn_unproven
-from icsel._results._table import name_item
+from icsel._results._items import name_item
 from icsel._threads import in_order, serial_blas
 
 _Table = TypeVar("_Table", bound=SelectionTable)
@@ -75,7 +75,7 @@ def _chunk_edges(n_items: int, cost: Any, unit: int) -> list[int]:
 
 def solve_all(
     new_batch: Callable[[], core.Batch],
-    plan: core.Plan,
+    dtype: np.dtype[np.void],
     n_items: int,
     cost: Any,
     effort: Effort,
@@ -86,7 +86,7 @@ def solve_all(
     Each thread calls `new_batch` once. `cost` is the nanoseconds of an item, roughly, or an
     array of them. With one cost for all, chunks are multiples of `unit` items.
     """
-    records = np.zeros(n_items, plan.dtype)
+    records = np.zeros(n_items, dtype)
     chunks = list(pairwise(_chunk_edges(n_items, cost, unit)))
     batches: dict[int, core.Batch] = {}
 
@@ -111,18 +111,16 @@ def solve_all(
     return Solved(records, np.concatenate(paths).view(core.STEP_DTYPE), errors)
 
 
-def tabulate(
-    kind: type[_Table],
+def settle(
     solved: Solved,
-    data: Data,
-    search: Search,
+    explain: Callable[[BadValue], ValueError],
     effort: Effort,
     index: NDArray[Any],
     index_names: tuple[Any, ...],
-) -> _Table:
-    """Label the results, or raise the first error with its item's name."""
+) -> dict[int, str]:
+    """Warn, and return the failures' messages; or raise the first with its item's name."""
     failures = {
-        position: str(data.explain(error) if isinstance(error, BadValue) else error)
+        position: str(explain(error) if isinstance(error, BadValue) else error)
         for position, error in solved.errors.items()
     }
     if failures and not effort.go_on:
@@ -133,6 +131,20 @@ def tabulate(
         )
     warn_capped(solved.records)
     warn_unproven(solved.records)
+    return failures
+
+
+def tabulate(
+    kind: type[_Table],
+    solved: Solved,
+    data: Data,
+    search: Search,
+    effort: Effort,
+    index: NDArray[Any],
+    index_names: tuple[Any, ...],
+) -> _Table:
+    """Label the results."""
+    failures = settle(solved, data.explain, effort, index, index_names)
     return kind(
         solved.records,
         solved.steps,

@@ -85,7 +85,7 @@ def select_many(
     plan, count = search.plan, len(many.labels)
     if isinstance(many, Stack):
         problems = partial(core.Problems, plan, many.X, many.Y, many.weights, frequency, drop)
-        solved = solve_all(problems, plan, count, item_cost(search, data.n_rows), effort)
+        solved = solve_all(problems, plan.dtype, count, item_cost(search, data.n_rows), effort)
         return tabulate(SelectionTable, solved, data, search, effort, many.labels, ("problem",))
     # A panel as wide as X costs least for each target.
     width = math.ceil(count / math.ceil(count / max(plan.n_slots, 20)))
@@ -101,5 +101,5 @@ def select_many(
         width,
     )
     cost = item_cost(search, data.n_rows, 4 * data.n_rows / width)
-    solved = solve_all(targets, plan, count, cost, effort, width if many.shared.any() else 1)
+    solved = solve_all(targets, plan.dtype, count, cost, effort, width if many.shared.any() else 1)
     return tabulate(SelectionTable, solved, data, search, effort, many.labels, ("target",))

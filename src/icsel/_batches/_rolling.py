@@ -89,5 +89,5 @@ def select_rolling(
     last_rows = np.arange(window - 1, data.n_rows, step)
     windows = partial(core.Windows, search.plan, data.rows(), window, step)
     cost = item_cost(search, window, min(window, 32 * step))
-    solved = solve_all(windows, search.plan, len(last_rows), cost, effort)
+    solved = solve_all(windows, search.plan.dtype, len(last_rows), cost, effort)
     return tabulate(SelectionTable, solved, data, search, effort, last_rows, ("last_row",))

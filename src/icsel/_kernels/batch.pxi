@@ -16,12 +16,14 @@ cdef class Batch:
     cdef Search search, flat_search
     cdef Reducer reducer, flat_reducer
     cdef readonly Int n_items
+    cdef readonly object dtype  # of the records
     cdef double time_limit
     cdef Step* steps  # of the items of one `solve`, end to end
     cdef Int n_steps, step_capacity, work
 
     cdef int setup(self, Plan plan, Int n_items) except -1:
         self.plan = plan
+        self.dtype = plan.dtype
         self.n_items = n_items
         self.arena = Arena.__new__(Arena)
         return 0
@@ -75,7 +77,7 @@ cdef class Batch:
         cdef char* first = cnp.PyArray_BYTES(records)
         if not (
             0 <= start <= stop <= self.n_items == cnp.PyArray_SIZE(records)
-            and records.dtype == self.plan.dtype
+            and records.dtype == self.dtype
             and cnp.PyArray_ISCARRAY(records)
         ):
             raise ValueError("these records do not fit the batch")

@@ -1,10 +1,8 @@
 """The results of many searches, column by column."""
 
-import operator
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from functools import cached_property
-from types import MappingProxyType
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +10,12 @@ from numpy.typing import NDArray
 from icsel._criteria import Criterion, resolve
 from icsel._engine import core
 from icsel._input import Layout, listing
-from icsel._input._groups import labels_of
 from icsel._results import _display
+from icsel._results._items import Items
 from icsel._results._selection import Selection, _frozen
 
-_ROWS_AT_EACH_END = 5
 
-
-class SelectionTable:
+class SelectionTable(Items[Selection]):
     """Many chosen models, as arrays with one row for each item.
 
     It is immutable and picklable. `at`, `get` and iteration give an item as a `Selection`.
@@ -42,16 +38,12 @@ class SelectionTable:
         *("_records", "_steps", "_layout", "_criteria", "_fit_intercept", "_allow_missing"),
         *("_index", "_index_names", "_failures", "_ranked"),
     )
+    _HEADER = ("n", "rss", "ic", "selected")
 
-    _records: NDArray[np.void]
     _steps: NDArray[np.void]
     _layout: Layout
-    _criteria: Criterion | dict[int, Criterion] | None  # by n, where there was a function of it
     _fit_intercept: bool
     _allow_missing: bool
-    _index: NDArray[Any]
-    _index_names: tuple[Hashable, ...]
-    _failures: Mapping[int, str]
     _ranked: bool
 
     def __init__(
@@ -82,33 +74,9 @@ class SelectionTable:
             _failures=failures or {},
             _ranked=ranked,
         )
-        if criterion and not criterion.is_fixed:
-            sizes = np.unique(self.n[self.ok]).tolist()
-            vars(self)["_criteria"] = {n: criterion.at(n) for n in sizes}
+        self._fix_criteria("n")
 
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError(f"a SelectionTable is immutable: cannot set {name!r}")
-
-    def __delattr__(self, name: str) -> NoReturn:
-        raise AttributeError(f"a SelectionTable is immutable: cannot delete {name!r}")
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._STATE}
-
-    def __len__(self) -> int:
-        return len(self._records)
-
-    def __iter__(self) -> Iterator[Selection | None]:
-        return (None if i in self._failures else self.at(i) for i in range(len(self)))
-
-    def at(self, position: int) -> Selection:
-        """Return the item at a position, which counts from the end if it is negative."""
-        i = operator.index(position)
-        if not -len(self) <= i < len(self):
-            raise IndexError(f"position {i} is outside a table of {len(self):,} items")
-        i %= len(self)
-        if i in self._failures:
-            raise ValueError(f"{self._name(i)} has no model: {self._failures[i]}")
+    def _model(self, i: int) -> Selection:
         end = self._step_ends[i]
         return Selection(
             self._records[i : i + 1].copy(),
@@ -120,48 +88,9 @@ class SelectionTable:
             self._design,
         )
 
-    def get(self, label: Hashable) -> Selection:
-        """Return the item that has a label of `index`."""
-        position = self._position(label)
-        if position < 0:
-            raise KeyError(f"no item has the label {label!r}; they are {listing(self._labels)}")
-        return self.at(position)
-
-    def _position(self, label: Any) -> int:
-        """Return the position of a label, or -1."""
-        if self._index.dtype.kind not in "Mm":
-            return self._position_of_label.get(label, -1)
-        # NumPy's times equal those of other units and libraries, but need not hash as they do.
-        try:
-            time = self._index.dtype.type(getattr(label, "asm8", label))
-        except ValueError:
-            return -1
-        position = int(self._index.searchsorted(time))
-        return position if position < len(self) and self._index[position] == time else -1
-
-    @cached_property
-    def _labels(self) -> list[Any]:
-        return labels_of(self._index)
-
-    @cached_property
-    def _position_of_label(self) -> dict[Hashable, int]:
-        return {label: position for position, label in enumerate(self._labels)}
-
-    def _name(self, position: int) -> str:
-        return name_item(self._index, self._index_names, position)
-
     @cached_property
     def _step_ends(self) -> NDArray[np.int64]:
         return np.cumsum(self._records["n_steps"])
-
-    def _criterion_for(self, n: int) -> Criterion | None:
-        return self._criteria[n] if isinstance(self._criteria, dict) else self._criteria
-
-    def _column(self, name: str, failed: object = np.nan, take: Any = None) -> NDArray[Any]:
-        field = self._records[name]
-        column = field.copy() if take is None else field.take(take, axis=1)
-        column[list(self._failures)] = failed
-        return _frozen(column)
 
     @cached_property
     def _design(self) -> NDArray[np.intp]:
@@ -175,11 +104,6 @@ class SelectionTable:
         return np.flatnonzero(in_design)
 
     @property
-    def index(self) -> NDArray[Any]:
-        """The label of each item."""
-        return _frozen(self._index.view())
-
-    @property
     def terms(self) -> tuple[Hashable, ...]:
         """The labels of all the terms."""
         return self._layout.terms
@@ -189,19 +113,6 @@ class SelectionTable:
         """The labels of the design columns, which are the columns of `coef`."""
         labels = self._layout.slot_labels
         return tuple([labels[slot] for slot in self._design.tolist()])
-
-    @cached_property
-    def ok(self) -> NDArray[np.bool_]:
-        """Whether each item has a model."""
-        ok = np.ones(len(self), bool)
-        ok[list(self._failures)] = False
-        return _frozen(ok)
-
-    @cached_property
-    def errors(self) -> Mapping[Hashable, str]:
-        """Why each item that failed did, by its label."""
-        labels = labels_of(self._index[list(self._failures)])
-        return MappingProxyType(dict(zip(labels, self._failures.values(), strict=True)))
 
     @cached_property
     def support(self) -> NDArray[np.bool_]:
@@ -258,14 +169,6 @@ class SelectionTable:
         return self._decoded(self._records["wide"], either)
 
     @cached_property
-    def method(self) -> NDArray[np.object_]:
-        """The search that found each model."""
-        return self._decoded(self._records["method"], core.METHODS)
-
-    def _decoded(self, codes: NDArray[Any], values: Sequence[object]) -> NDArray[np.object_]:
-        return _frozen(np.array([*values, None])[np.where(self.ok, codes.astype(np.intp), -1)])
-
-    @cached_property
     def relative_weights(self) -> NDArray[np.float64]:
         """From `top_models`: exp(-ic / 2), normalised over the listed models only."""
         if not self._ranked:
@@ -293,55 +196,14 @@ class SelectionTable:
         for name in ("criterion", "method"):
             fit[name] = [names[value] or None for value in getattr(self, name)]
         fit |= {name: getattr(self, name) for name in ("n", "k", "rss", "ic", "intercept")}
+        coefs = zip(self.columns, self.coef.T, strict=True)
+        return self._frame([*fit.items(), *((f"coef_{label}", c) for label, c in coefs)], backend)
 
-        def unused(name: str) -> str:
-            return unused(name + "_") if name in fit or name in keys else name
-
-        keys: dict[str, Any] = {}
-        for label, coef in zip(self.columns, self.coef.T, strict=True):
-            fit[unused(f"coef_{label}")] = coef
-        parts: Any = [self._labels if self._index.dtype == object else self._index]
-        if len(self._index_names) > 1:
-            parts = map(list, zip(*self._labels, strict=True))
-        for key, part in zip(self._index_names, parts, strict=True):
-            keys[unused(str(key))] = part
-        return _display.frame(keys | fit, backend)
-
-    def _report(self) -> tuple[list[str], list[str], list[list[str]], list[str]]:
-        """Return the lines above the table, its header and cells, and the lines below."""
-        count, end = len(self), _ROWS_AT_EACH_END
-        above = [f"SelectionTable of {count:,} item{'s' * (count != 1)}, {len(self.terms):,} terms"]
-        header = [", ".join(map(_display.printable, self._index_names)), "n", "rss", "ic"]
-        if count > 2 * end + 1:
-            last = range(count - end, count)
-            cells = [*map(self._cells, range(end)), ["..."] * 5, *map(self._cells, last)]
-        else:
-            cells = list(map(self._cells, range(count)))
-        below = [f"{len(self._failures):,} failed: see errors."] if self._failures else []
-        return above, [*header, "selected"], cells, below
+    def _title(self) -> str:
+        return f"{super()._title()}, {len(self.terms):,} terms"
 
     def _cells(self, position: int) -> list[str]:
-        (label,) = map(_display.printable, labels_of(self._index[position : position + 1]))
-        if position in self._failures:
-            return [label, "", "", "", "(failed)"]
         record = self._records[position]
         selected = [self.terms[term] for term in np.flatnonzero(record["selected"])]
         numbers = f"{record['n']:.0f}", f"{record['rss']:.6g}", f"{record['ic']:.6g}"
-        return [label, *numbers, _display.printable(listing(selected, 8))]
-
-    def _repr_html_(self) -> str:
-        above, header, cells, below = self._report()
-        return _display.html_block(above, _display.html_table(header, cells), below)
-
-    def __repr__(self) -> str:
-        above, header, cells, below = self._report()
-        lines = _display.text_table(header[:-1], [row[:-1] for row in cells]).split("\n")
-        rows = (f"{line}  {row[-1]}" for line, row in zip(lines, [header, *cells], strict=True))
-        return "\n".join([*above, *rows, *below])
-
-
-def name_item(index: NDArray[Any], index_names: tuple[Hashable, ...], position: int) -> str:
-    """Name an item for a message, as in ``store 'Leeds'``."""
-    (label,) = labels_of(index[position : position + 1])
-    values = label if len(index_names) > 1 else (label,)
-    return ", ".join(f"{name} {value!r}" for name, value in zip(index_names, values, strict=True))
+        return [*numbers, _display.printable(listing(selected, 8))]
