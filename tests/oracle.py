@@ -28,6 +28,7 @@ class Oracle:
     max_size: float = np.inf
     cap: float = np.inf  # on the chosen columns
     weights: np.ndarray | None = None
+    tolerance: float = TOLERANCE  # of ties
     moves: list = field(default_factory=list)
 
     def __post_init__(self):
@@ -72,7 +73,7 @@ class Oracle:
         else:
             gap = 0 if self.ic(a) == self.ic(b) else self.ic(a) - self.ic(b)
             gap /= max(a.rss, b.rss) if self.criterion in ("alpha", "cp") else 1
-        if abs(gap) > TOLERANCE:
+        if abs(gap) > self.tolerance:
             return gap
         keys = [(fit.k, len(fit.terms), sorted(fit.terms)) for fit in (a, b)]
         return (keys[0] > keys[1]) - (keys[0] < keys[1])

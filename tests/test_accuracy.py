@@ -65,6 +65,7 @@ def exact_answer(rng, X, y, method):
     for t, error in [(1e-13, 0), (3e-14, 1e-15), (3e-13, 1e-15), (1e-13, 1e-15)]:
         rounded = X + error * rng.standard_normal(X.shape) * np.abs(X).max(axis=0)
         oracle = ExactOracle(list(rounded.T[:, :, None]), y, t=t, tie=10 * error)
+        oracle.tolerance = 1e4 * error
         answers.add(getattr(oracle, method)().terms)
     assume(len(answers) == 1)
     return tuple(sorted(answers.pop()))
@@ -113,6 +114,21 @@ def test_equal_effects_in_a_balanced_design_keep_the_earlier_columns(method):
     X = 1.0 * (np.arange(64)[:, None] >> np.arange(6) & 1)
     y = X.sum(axis=1) + 0.1 * (X[:, 0] == X[:, 1])
     assert icsel.select(X * 0.7, y, method=method, max_size=2).selected == (0, 1)
+
+
+def test_the_drop_that_mends_a_near_alias_is_the_best_one():
+    """All five drops leave an RSS of 41.0161; the full model's own is good to fewer digits."""
+    X, y = conditioned_problem(np.random.default_rng(129))
+    assert icsel.select(X, y).selected == (0, 1, 2, 4)
+
+
+@seeded(30)
+def test_an_exact_fit_is_still_seen_after_near_aliases_have_left(rng):
+    X = rng.standard_normal((60, 8))
+    X[:, 4:] = X[:, :4] @ rng.standard_normal((4, 4)) + 10 ** -rng.uniform(2, 5) * X[:, 4:]
+    order = rng.permutation(8)
+    result = icsel.select(X[:, order], 2 * X[:, 0] + 1)
+    assert (result.selected, result.exact_fit) == ((order.argmin(),), True)
 
 
 def test_an_outlier_among_the_sampled_rows_hides_no_alias():

@@ -120,6 +120,13 @@ cdef class Model:
             )
         return self.score_of(fit, self.size)
 
+    cdef Score close_trial(self, Int term) noexcept nogil:
+        """A drop's score, with its own slack: a nearly aliased term takes much of it along."""
+        cdef Int first = self.design.first[term], count = self.design.first[term + 1] - first
+        if self.swept or not self.has[term]:
+            return self.trial(term)
+        return self.score_of(self.tableau.drop_and_return(first, count), self.size - 1)
+
     cdef inline Score trial(self, Int term) noexcept nogil:
         """The score after `move(term)`.
 

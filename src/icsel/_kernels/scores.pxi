@@ -76,5 +76,8 @@ cdef class Criterion:
             return 1 if a.k > b.k else -1
         return (a.size > b.size) - (a.size < b.size)
 
+    cdef inline bint tie_by_slack(self, Score a, Score b) noexcept nogil:
+        return a.k == b.k and TIE * a.rss < fabs(a.rss - b.rss) <= TIE * a.rss + a.slack + b.slack
+
     cdef inline bint prefers(self, Score a, Score b) noexcept nogil:
         return self.compare(a, b) < 0

@@ -194,6 +194,9 @@ cdef class Search:
             if not drops and (score.k == self.model.k or not self.allows(score)):
                 continue
             self.n_evaluated += 1
+            if drops and best.term >= 0 and self.criterion.tie_by_slack(score, best.score):
+                score = self.model.close_trial(term)
+                best.score = self.model.close_trial(best.term)
             if best.term < 0 or self.criterion.compare(score, best.score) < drops:
                 best.term = term
                 best.score = score

@@ -190,11 +190,13 @@ cdef class Tableau:
     cdef void measure_variances(self) noexcept nogil:
         """Set `variance` and `coef`, first rebuilding an inverse that has lost its digits."""
         cdef Int i
+        # Its error, times y's norm of 1, must stay far below the residual.
+        cdef double most_cancelled = max(1e8 * self.residual_norm(self.p) ** 2, 100)
         column_products(
             self.variance, self.coef, self.inverse, corner(self.r, 0, self.p), self.rank, self.rank
         )
         for i in range(self.rank):
-            if not self.peak[i] < 1e8 * self.variance[i]:
+            if not self.peak[i] < most_cancelled * self.variance[i]:
                 for i in range(self.rank):
                     extend_inverse(self.inverse, corner(self.r, 0, self.basis[i]), i)
                     self.peak[i] = 0
