@@ -137,6 +137,15 @@ def test_more_columns_than_rows(rng):
     assert_same(icsel.best_per_size(**options), by_size(oracle))
 
 
+def test_far_more_columns_than_rows():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((50, 300))
+    y = X[:, [7, 150, 299]].sum(1) + 0.3 * rng.standard_normal(50)
+    found = icsel.select(X, y, method="global", max_size=3)
+    assert found.selected == (7, 150, 299)
+    assert found.rss == pytest.approx(Oracle([X[:, found.support]], y).full().rss)
+
+
 def test_the_cap_holds_and_warns():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((12, 14))

@@ -3,6 +3,7 @@
 
 @cython.final
 cdef class GlobalSearch:
+    cdef Factor factor  # a flat one is the design's working copy
     cdef Search search
     cdef Tree* tree
     cdef Explorer** explorers
@@ -19,14 +20,14 @@ cdef class GlobalSearch:
             raise ValueError(f"count must be at least 1, not {count}")
         if plan.n_slots > MOST_GLOBAL_SLOTS:
             refuse_global(plan.n_slots)
-        cdef Factor factor = factor_of(source, plan)
-        self.search = new_search(plan, factor.depth, 1)
+        self.factor = factor_of(source, plan)
+        self.search = new_search(plan, self.factor.depth, 1)
         self.tree = new_tree(self.search, count, by_terms)
         self.explorers = <Explorer**>self.search.arena.take(1, sizeof(Explorer*))
         self.explorers[0] = &self.tree.explorer
         self.n_explorers = 1
         with nogil:
-            self.search.load(factor)
+            self.search.load(self.factor)
             plant(self.search, self.tree)
 
     cdef int add_explorers(self, Int count) except -1:
