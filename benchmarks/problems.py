@@ -63,3 +63,14 @@ def aliased(X):
 def ill_conditioned(X):
     """Return a copy of X whose last column is within 1e-7 of the first."""
     return np.column_stack([X[:, :-1], X[:, 0] + 1e-7 * X[:, -1]])
+
+
+# The length of a series, and the highest order tried.
+SERIES = {"short": (500, 20), "long": (100_000, 50)}
+
+
+def autoregressive(*shape):
+    """Return an AR(2) series, or one in each column."""
+    from scipy.signal import lfilter
+
+    return lfilter([1], [1, -0.6, 0.3], np.random.default_rng(0).standard_normal(shape), axis=0)

@@ -89,7 +89,9 @@ def collinear_blocks(rng, n, n_terms, digits):
     elif shape == 2:  # near copies and near sums
         order = rng.permutation(X.shape[1])
         for j in order[:4]:
-            X[:, j] = X[:, rng.choice(order[4:], rng.integers(1, 3))].sum(1) + 10.0**-digits * X[:, j]
+            X[:, j] = (
+                X[:, rng.choice(order[4:], rng.integers(1, 3))].sum(1) + 10.0**-digits * X[:, j]
+            )
     else:  # a random walk across the columns
         X[:, 1:] *= 10.0**-digits
         X = X.cumsum(1)

@@ -100,3 +100,51 @@ def test_without_noise_the_oracle_is_the_true_support():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("n", [4, 40])
+@pytest.mark.parametrize("method", ["forward", "adapted_reversed"])
+def test_simulate_repeats_select_basis(n, method):
+    basis, coef, density = Monomial(3), np.array([0, 2, 1]), stats.beta(2, 2, -1, 2)
+    gram, reps, rng = basis.gram(density), 40, np.random.default_rng(5)
+    options = {"criterion": "aic", "method": method, "density": density, "truncate": 30}
+    x = density.rvs(reps * n, random_state=rng)
+    y = basis(x) @ coef + 0.5 * rng.standard_normal(reps * n)
+    samples = zip(x.reshape(reps, n), y.reshape(reps, n), strict=True)
+    models = [icsel.select_basis(*sample, basis, **options) for sample in samples]
+    assert any(model.truncated for model in models)
+    found = [model.selected == (1, 2) for model in models]
+    losses = [(model.coef - coef) @ gram @ (model.coef - coef) for model in models]
+    expected = np.mean(found), np.mean(losses), stats.sem(found), stats.sem(losses)
+    simulated = theory.simulate(basis, coef, n, sigma2=0.25, reps=reps, rng=5, **options)
+    assert simulated == pytest.approx(expected)
+
+
+def test_simulate_draws_from_a_density_that_is_a_function():
+    # The risk of a known support tends to sigma2 |S| / n only if x follows the Gram matrix's law.
+    rule = {"criterion": icsel.PenalizedRSS(0), "method": "descending"}
+    basis, density = Monomial(3, (0, 1)), lambda x: x**4
+    result = theory.simulate(basis, [1, 1, 1], 2000, density=density, reps=400, rng=0, **rule)
+    assert result.risk == pytest.approx(3 / 2000, abs=4 * result.risk_stderr)
+
+
+def test_overfitting_is_as_frequent_as_the_formula_says():
+    rules = [("aic", "nested"), ("aicc", "nested"), ("hq", "nested")]
+    results = theory.compare(Legendre(3), [9, 9, 0], 15, rules, reps=20_000, rng=0)
+    for (criterion, _), result in zip(rules, results, strict=True):
+        expected = theory.overfit_probability(15, 2, 1, criterion=criterion)
+        assert 1 - result.recovery == pytest.approx(expected, abs=4 * result.recovery_stderr)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"coef": [1]}, "3 functions, but coef has 1"),
+        ({"reps": 1}, "reps must be at least 2"),
+        ({"truncate": 0.5}, "must exceed 1,"),
+        ({"n": 3, "method": "descending"}, "needs the full model"),
+    ],
+)
+def test_simulate_refuses(changes, message):
+    with pytest.raises(ValueError, match=message):
+        theory.simulate(**{"basis": Legendre(3), "coef": [1, 0, 1], "n": 30} | changes)

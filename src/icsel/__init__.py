@@ -4,6 +4,7 @@ from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
 from icsel import basis, theory
+from icsel._ar import ARSelection, ARTable, select_ar, select_ar_many
 from icsel._batches import select_by, select_many, select_rolling
 from icsel._criteria import AIC, BIC, EBIC, GIC, HQ, AICc, Baraud, Cp, Criterion, PenalizedRSS
 from icsel._formula import FormulaSelection, select_formula
@@ -19,6 +20,8 @@ __all__ = [
     "GIC",
     "HQ",
     "AICc",
+    "ARSelection",
+    "ARTable",
     "Baraud",
     "BasisSelection",
     "CapWarning",
@@ -34,6 +37,8 @@ __all__ = [
     "basis",
     "best_per_size",
     "select",
+    "select_ar",
+    "select_ar_many",
     "select_basis",
     "select_by",
     "select_formula",

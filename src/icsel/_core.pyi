@@ -185,3 +185,28 @@ def number_labels(labels: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[Any]
 
 def sort_rows(codes: NDArray[np.int32], n_groups: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return the `order` and `edges` that `Groups` takes. Rows with code -1 are in no group."""
+
+class SeriesList:
+    """A view of 1-D arrays of any lengths, and of the columns of 2-D ones."""
+
+    lengths: NDArray[np.intp]
+    def __init__(self, panels: Sequence[NDArray[Any]]) -> None: ...
+
+class Autoregressions(Batch):
+    """Choose the lags of each series. `plan_for(K)` has a term for each of the lags 1 to K.
+
+    A record's numbers: mean, intercept, sigma2, ic, gap, n, n_compared, k, order, max_order,
+    method. Flags: wide, exact_fit, capped. For each lag up to `width`: coef, stderr, pacf,
+    selected, and recent, the end of the series. For each order from 0: ic_by_order.
+    """
+
+    width: int
+    def __init__(
+        self,
+        items: SeriesList,
+        plan_for: Callable[[int], Plan],
+        max_order: int | None,
+        least_squares: bool,
+        drop_missing: bool,
+    ) -> None: ...
+    def new_records(self) -> NDArray[np.void]: ...

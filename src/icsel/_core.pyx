@@ -13,7 +13,7 @@ from cpython.time cimport monotonic
 from libc.float cimport DBL_EPSILON
 from libc.math cimport (
     INFINITY, NAN, ceil, copysign, exp, fabs, floor, fmod, hypot, isfinite, isinf, isnan, ldexp,
-    log, pow, sqrt,
+    log, log10, pow, sqrt,
 )
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memmove, memset
@@ -21,6 +21,8 @@ from scipy.linalg.cython_blas cimport dsyrk
 from scipy.linalg.cython_lapack cimport dpotrf
 
 import threading
+
+from functools import lru_cache
 
 import numpy as np
 
@@ -77,6 +79,13 @@ include "_kernels/batch.pxi"
 include "_kernels/batch_targets.pxi"
 include "_kernels/batch_groups.pxi"
 include "_kernels/batch_windows.pxi"
+
+# Autoregression
+include "_kernels/ar_series.pxi"
+include "_kernels/ar_lags.pxi"
+include "_kernels/ar_levinson.pxi"
+include "_kernels/ar_search.pxi"
+include "_kernels/ar_batch.pxi"
 
 BLAS_FROM = BLAS_WIDTH - 2
 UNUSED, FITTED, CONSTANT = SLOT_UNUSED, SLOT_FITTED, SLOT_CONSTANT

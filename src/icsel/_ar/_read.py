@@ -1,0 +1,85 @@
+"""Series as the engine takes them: 1-D arrays, and the columns of 2-D ones."""
+
+import math
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from icsel._errors import BadValue
+from icsel._input import as_numbers, as_table, as_vector
+from icsel._input._arrays import REAL_KINDS
+
+_FORMS = "the columns of a 2-D array or a table, or a list or dict of series"
+
+
+def read_series(x: Any, what: str = "x") -> NDArray[Any]:
+    if type(x) is np.ndarray and x.ndim == 1 and x.dtype.kind in REAL_KINDS:
+        return x
+    if isinstance(x, str):
+        raise TypeError(f"{what} must be a series of numbers, not the text {x!r}")
+    _check_time_order(x, what)
+    return as_vector(x, what)
+
+
+def read_many_series(series: Any) -> tuple[NDArray[Any], Sequence[NDArray[Any]]]:
+    """Return the label of each series, and the arrays that hold them."""
+    labels = None
+    if isinstance(series, Mapping):
+        labels, series = list(series), list(series.values())
+    if isinstance(series, list | tuple):
+        if series and np.isscalar(series[0]):
+            raise ValueError(f"series must be {_FORMS}; for one series, call select_ar")
+        panels, count = series, len(series)
+        if not _are_plain(series):
+            named = zip(labels or range(count), series, strict=True)
+            panels = [read_series(x, f"series {label!r}") for label, x in named]
+    elif (table := as_table(series)) is not None:
+        table.check_unique(table.names)
+        _check_time_order(series, "series")
+        labels, count = list(table.names), len(table.names)
+        columns = (table.numbers(table.series(name), f"column {name!r}") for name in labels)
+        panels = list(columns) if (matrix := table.matrix()) is None else [matrix]
+    else:
+        matrix = as_numbers(series, "series")
+        if matrix.ndim != 2:
+            mend = "; for one series, call select_ar" if matrix.ndim == 1 else ""
+            raise ValueError(f"series must be {_FORMS}, but has shape {matrix.shape}{mend}")
+        panels, count = [matrix], matrix.shape[1]
+    if not count:
+        raise ValueError("there are no series")
+    return np.arange(count) if labels is None else np.fromiter(labels, object, count), panels
+
+
+def _are_plain(series: Sequence[Any]) -> bool:
+    """Whether all are 1-D arrays of real numbers, found with no Python for each."""
+    return set(map(type, series)) == {np.ndarray} and all(
+        ndim == 1 and kind in REAL_KINDS
+        for ndim, kind in set(map(attrgetter("ndim", "dtype.kind"), series))
+    )
+
+
+def _check_time_order(values: Any, what: str) -> None:
+    if hasattr(type(values), "iloc"):
+        index = values.index
+        if index.inferred_type in ("datetime64", "date", "period") and not (
+            index.is_monotonic_increasing
+        ):
+            raise ValueError(
+                f"the dates that index {what} are not in order: pass .sort_index(), or "
+                ".to_numpy() to take the values as they stand"
+            )
+
+
+def explain(bad: BadValue) -> ValueError:
+    """Reword the engine's complaint about a value of a series."""
+    if math.isnan(bad.value):
+        return ValueError(
+            f"the series has a missing value at position {bad.row}: fill it, or pass "
+            'missing="drop", and for a gap within the series also estimator="ols"'
+        )
+    return ValueError(
+        f"the series has an infinite value, {bad.value}, at position {bad.row}: mend the value"
+    )
