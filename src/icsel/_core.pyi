@@ -25,7 +25,8 @@ def faster_builds() -> list[str]:
 def record_dtype(n_slots: int, n_terms: int) -> np.dtype[np.void]:
     """Describe one result.
 
-    Numbers: n, k, rss, tss, ic, log_weights, intercept, intercept_stderr, gap (NaN
+    Numbers: n, k, rss, tss, ic, start_ic (before the first step),
+    log_weights, intercept, intercept_stderr, gap (NaN
     but for the global search), n_evaluated, n_steps, method. Flags: wide (the design has
     more than n/2 columns), exact_fit, capped (the cap may have decided). For each slot:
     coef, stderr, status. For each term: selected.

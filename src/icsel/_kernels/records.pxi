@@ -2,13 +2,13 @@
 
 # Each slot's coefficient, standard error and status follow, then each term's flag.
 cdef struct Record:
-    double n, rss, tss, ic, log_weights, intercept, intercept_stderr, gap
+    double n, rss, tss, ic, log_weights, intercept, intercept_stderr, gap, start_ic
     int64_t k, n_evaluated, n_steps
     uint8_t method, wide, exact_fit, capped
 
 
 def record_dtype(Int n_slots, Int n_terms):
-    numbers = "n rss tss ic log_weights intercept intercept_stderr gap".split()
+    numbers = "n rss tss ic log_weights intercept intercept_stderr gap start_ic".split()
     return np.dtype(
         [(name, "f8") for name in numbers]
         + [(name, "i8") for name in ("k", "n_evaluated", "n_steps")]
@@ -42,6 +42,7 @@ cdef int report(Search search, Record* record) except -1 nogil:
     record.ic = search.criterion.value(score)
     record.log_weights = search.model.design.log_weights
     record.gap = search.gap
+    record.start_ic = search.criterion.value(search.start) if search.n_steps else record.ic
     record.n_evaluated = search.n_evaluated
     record.n_steps = search.n_steps
     record.method = search.method

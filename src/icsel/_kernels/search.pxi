@@ -58,6 +58,7 @@ cdef class Search:
     cdef Int most  # coefficients that leave a residual
     cdef Int cap  # coefficients allowed
     cdef Score empty
+    cdef Score start  # of the path, if it has steps
     cdef Score beyond  # the best model met above the cap, if `met_cap`
     cdef uint8_t* chosen  # the answer
     cdef uint8_t* barred  # set aside for adding no rank
@@ -205,6 +206,8 @@ cdef class Search:
     cdef int take(self, Move move) except -1 nogil:
         """Make a move, and note it in the path."""
         cdef Step* step
+        if not self.n_steps:
+            self.start = self.model.score()
         if self.n_steps == self.step_capacity:
             self.step_capacity = 2 * self.step_capacity + 32
             step = <Step*>self.arena.take(self.step_capacity, sizeof(Step))

@@ -68,7 +68,7 @@ cdef int walk_whole_path(Search search, int moves, Score* best) except -1 nogil:
     The steps of the chosen model's path are the only ones left.
     """
     cdef Int start = search.n_steps, end = -1
-    cdef Score score = search.model.score()
+    cdef Score score = search.model.score(), first = score
     cdef Move move
     search.n_evaluated += 1
     while True:
@@ -85,6 +85,7 @@ cdef int walk_whole_path(Search search, int moves, Score* best) except -1 nogil:
         score = search.model.score()
     search.n_steps = start if end < 0 else end - start
     if end > start:
+        search.start = first
         memmove(search.steps, search.steps + start, search.n_steps * sizeof(Step))
     return end >= 0
 

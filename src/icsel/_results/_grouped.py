@@ -25,6 +25,9 @@ class GroupTable(SelectionTable):
     array([20.,  4.])
     """
 
+    def _has_rivals(self) -> bool:
+        return False  # even if the key is called "size"
+
     def predict(self, X: Any, by: Any) -> NDArray[np.float64]:
         """Predict y for new rows, each by its group's model.
 

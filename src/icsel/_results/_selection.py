@@ -3,16 +3,20 @@
 import math
 from collections.abc import Hashable
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from icsel import _plots
 from icsel._criteria import Criterion, resolve
 from icsel._engine import core
 from icsel._input import Layout, listing
 from icsel._results import _display
 from icsel._results._predict import Predictor, take_columns
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
@@ -326,6 +330,26 @@ class Selection:
         """Return the model and its fit as text."""
         above, cells, below = self._report()
         return "\n".join([*above, "", _display.text_table(_HEADER, cells), "", *below])
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the criterion along the path, or the coefficients if the search took no steps.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default a new figure that fits the labels.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
+        title = f"{len(self.selected)} of {len(self.terms)} terms, by the {self.method} search"
+        if self.steps:
+            start = self._field("start_ic")
+            return _plots.draw_path(ax, start, self.steps, str(self.criterion), title)
+        rows = self._coefficients()[self._fit_intercept :]
+        ratios = [coef / stderr for _, _, coef, stderr in rows]
+        return _plots.draw_coefficients(ax, [row[0] for row in rows], ratios, title)
 
     def _repr_html_(self) -> str:
         above, cells, below = self._report()

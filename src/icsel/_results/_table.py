@@ -2,17 +2,21 @@
 
 from collections.abc import Hashable, Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from icsel import _plots
 from icsel._criteria import Criterion, resolve
 from icsel._engine import core
 from icsel._input import Layout, listing
 from icsel._results import _display
 from icsel._results._items import Items
 from icsel._results._selection import Selection, _frozen
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class SelectionTable(Items[Selection]):
@@ -198,6 +202,31 @@ class SelectionTable(Items[Selection]):
         fit |= {name: getattr(self, name) for name in ("n", "k", "rss", "ic", "intercept")}
         coefs = zip(self.columns, self.coef.T, strict=True)
         return self._frame([*fit.items(), *((f"coef_{label}", c) for label, c in coefs)], backend)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw a grid that shows which terms each model has.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default a new figure that fits the labels.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
+        selected = self._records["selected"]
+        name = ", ".join(map(str, self._index_names))
+        if self._has_rivals():
+            criterion = str(self.criterion[0])
+            return _plots.draw_rivals(
+                ax, selected, self.terms, self.ic, self._index, name, criterion
+            )
+        return _plots.draw_items(ax, selected, self.terms, self.ok, self._index.__getitem__, name)
+
+    def _has_rivals(self) -> bool:
+        """Whether the items are models of the same rows, whose criteria can be compared."""
+        return self._ranked or self._index_names == ("size",)
 
     def _title(self) -> str:
         return f"{super()._title()}, {len(self.terms):,} terms"
