@@ -23,6 +23,7 @@ cdef class Design:
     cdef Matrix r
     cdef Int p, depth
     cdef bint triangular
+    cdef bint is_plain  # term t is column t
     cdef Int n_columns  # as the user counts them: constant ones and the intercept too
     cdef Int n_kept_columns
     cdef Int* first
@@ -96,6 +97,7 @@ cdef class Design:
             centred = whole
         self.p = self.n_kept_columns = 0
         self.n_columns = self.plan.intercept
+        self.is_plain = True
         for term in range(self.plan.n_terms):
             self.first[term] = self.p
             count = 0
@@ -108,6 +110,7 @@ cdef class Design:
                         self.p += 1
                     else:
                         self.status[slot] = SLOT_CONSTANT
+            self.is_plain &= self.p == term + 1
             self.n_columns += count
             self.n_kept_columns += count * self.plan.kept[term]
         self.first[self.plan.n_terms] = self.p

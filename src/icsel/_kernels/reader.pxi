@@ -17,7 +17,8 @@ cdef class Reader:
     cdef Rows rows
     cdef Int width, capacity
     cdef Matrix block
-    cdef double* weight  # of the block's rows; zero for those left out
+    cdef double* weight  # of the screened rows; zero for those left out
+    cdef bint ordinary
     # Tallies since `restart`. The weights' product is kept as mantissa * exp(log_rest).
     cdef double n, mantissa, log_rest
     # If there are groups, rows are read as deviations from centre + group_means[group, 1:].
@@ -77,19 +78,33 @@ cdef class Reader:
         if not self.screen(block, span):
             return False
         self.tally(span.count)
+        cdef double* root = self.weight
         for r in range(span.count):
-            self.weigh(at(block, r, 0), shift, sqrt(self.weight[r]))
-        return True
-
-    cdef inline void weigh(self, double* row, const double* shift, double root) noexcept nogil:
-        cdef Int j
+            root[r] = sqrt(root[r])
         for j from 0 <= j < self.width by LANES:
-            store(row + j, (load(row + j) - load(shift + j)) * splat(root))
+            offset = load(shift + j)
+            for r in range(span.count):
+                store(at(block, r, j), (load(at(block, r, j)) - offset) * splat(root[r]))
+        return True
 
     cdef inline bint is_bad_weight(self, double weight) noexcept nogil:
         if isnan(weight):
             return not self.rows.drop_missing
         return weight < 0 or isinf(weight) or (self.rows.frequency and weight != floor(weight))
+
+    cdef bint is_ordinary(self, Matrix block, Int count) noexcept nogil:
+        """Whether all rows stay in, with moderate weights: a check in whole vectors."""
+        cdef const double* weight = self.weight
+        cdef Int r, j, fine = 0
+        cdef vec total = splat(0)
+        for r in range(count):
+            fine += (weight[r] > 1e-12) & (weight[r] < 1e12)
+        for r in range(count if self.rows.frequency else 0):
+            fine -= weight[r] != floor(weight[r])
+        for j from 0 <= j < (self.width if self.rows.drop_missing else 0) by LANES:
+            for r in range(count):
+                total += load(at(block, r, j))
+        return fine == count and not isnan(sum_lanes(total))
 
     cdef bint screen(self, Matrix block, Span span) noexcept nogil:
         """Fill `weight`, and blank the rows that are left out."""
@@ -97,11 +112,12 @@ cdef class Reader:
         cdef Int r, j
         if self.rows.weighted:
             read_column(as_column(self.weight), &self.rows.weights, span)
-        for r in range(span.count):
+        for r in range(0 if self.rows.weighted else span.count):
+            self.weight[r] = 1
+        self.ordinary = self.is_ordinary(block, span.count)
+        for r in range(0 if self.ordinary else span.count):
             row = at(block, r, 0)
-            if not self.rows.weighted:
-                self.weight[r] = 1
-            elif self.is_bad_weight(self.weight[r]):
+            if self.is_bad_weight(self.weight[r]):
                 return False
             if self.weight[r] > 0:
                 if not self.rows.drop_missing or not isnan(dot(row, row, self.width)):
@@ -114,21 +130,27 @@ cdef class Reader:
         return True
 
     cdef void tally(self, Int count) noexcept nogil:
-        cdef double n = 0, product = self.mantissa, weight
-        cdef Int r
-        for r in range(count):
-            weight = self.weight[r]
+        cdef const double* w = self.weight
+        cdef Int r, grouped = count & -8 if self.ordinary and not self.rows.frequency else 0
+        cdef double n = grouped
+        for r in range(0, grouped, 8):
+            self.multiply(
+                w[r] * w[r + 1] * w[r + 2] * w[r + 3] * (w[r + 4] * w[r + 5] * w[r + 6] * w[r + 7])
+            )
+        for r in range(grouped, count):
             if self.rows.frequency:
-                n += weight
-            elif weight > 0:
+                n += w[r]
+            elif w[r] > 0:
                 n += 1
-                if squares_safely(product * weight):
-                    product *= weight
-                else:
-                    self.log_rest += log(product) + log(weight)
-                    product = 1
+                self.multiply(w[r])
         self.n += n
-        self.mantissa = product
+
+    cdef inline void multiply(self, double factor) noexcept nogil:
+        if squares_safely(self.mantissa * factor):
+            self.mantissa *= factor
+        else:
+            self.log_rest += log(self.mantissa) + log(factor)
+            self.mantissa = 1
 
     cdef void guess_means(self, double* shift, Span span) noexcept nogil:
         """Average a few scattered rows. A constant column gets its value exactly, a dummy 0."""

@@ -94,9 +94,10 @@ cdef void read_down(Matrix out, const Column* columns, Span span, Real* kind) no
 
 cdef void read_numbers(Matrix out, const Column* column, Span span, Number* kind) noexcept nogil:
     cdef Number value
+    cdef Column local = column[0]  # the stores cannot change a copy
     cdef Int r
     for r in range(span.count):
-        memcpy(&value, entry_of(column, span, r), sizeof(Number))
+        memcpy(&value, entry_of(&local, span, r), sizeof(Number))
         at(out, r, 0)[0] = value
 
 

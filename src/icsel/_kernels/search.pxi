@@ -179,13 +179,30 @@ cdef class Search:
             self.locked[self.plan.parent[i]] |= self.model.has[self.plan.child[i]]
             self.locked[self.plan.child[i]] |= not self.model.has[self.plan.parent[i]]
 
+    cdef inline Int obvious_move(self, int moves) noexcept nogil:
+        """A shortcut for the usual case: no tie, limit, hierarchy or term of several columns."""
+        cdef Int term = -1, size = self.model.size
+        if self.model.swept and self.model.design.is_plain and not self.plan.n_links:
+            if moves == DROPS or (
+                moves == ADDS and self.model.k < self.cap and size < self.plan.max_size
+            ):
+                term = self.model.sweep.clear_winner(moves == DROPS)
+        if term >= 0:
+            self.n_evaluated += (
+                size - self.empty.size if moves == DROPS else self.plan.n_terms - size
+            )
+        return term
+
     cdef Move best_move(self, int moves) noexcept nogil:
         """The best single move allowed. Among ties it is the one that keeps the earlier terms."""
         cdef Move best
         cdef Score score
         cdef Int term
         cdef bint drops
-        best.term = -1
+        best.term = self.obvious_move(moves)
+        if best.term >= 0:
+            best.score = self.model.trial(best.term)
+            return best
         self.lock_terms()
         for term in range(self.plan.n_terms):
             drops = self.model.has[term]

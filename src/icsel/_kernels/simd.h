@@ -57,6 +57,29 @@ static inline double sum_lanes(vec value) {
 #endif
 }
 
+/* a >= b ? value : otherwise, lane by lane. */
+static inline vec where_at_least(vec a, vec b, vec value, vec otherwise) {
+#if LANES == 8
+    return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_GE_OQ), otherwise, value);
+#elif LANES > 1
+    __typeof__(a >= b) mask = a >= b;
+    return (vec)((mask & (__typeof__(mask))value) | (~mask & (__typeof__(mask))otherwise));
+#else
+    return a >= b ? value : otherwise;
+#endif
+}
+
+static inline double max_lanes(vec value) {
+#if LANES == 8
+    return _mm512_reduce_max_pd(value);
+#else
+    double lanes[LANES];
+    store(lanes, value);
+    for (int i = 1; i < LANES; i++) lanes[0] = lanes[i] > lanes[0] ? lanes[i] : lanes[0];
+    return lanes[0];
+#endif
+}
+
 /* Transpose a square of LANES vectors in place. */
 static inline void transpose(vec *v) {
 #if LANES == 8

@@ -17,6 +17,8 @@ cdef class Sweep:
     cdef Design design
     cdef Matrix base, pending, scaled
     cdef Int p, n_pending
+    cdef double widest_tie  # between the RSS of two moves
+    cdef double* ticket  # p + j, or 0 if j is kept: a sum of tickets shows if it is of one alone
     cdef double* diagonal
     cdef double* border
 
@@ -25,6 +27,7 @@ cdef class Sweep:
         arena.matrix(&self.base, width, width)
         arena.matrix(&self.pending, MOST_PENDING, width)
         arena.matrix(&self.scaled, MOST_PENDING, width)
+        self.ticket = arena.doubles(width)
         self.diagonal = arena.doubles(width)
         self.border = arena.doubles(width)
         return 0
@@ -32,6 +35,7 @@ cdef class Sweep:
     cdef void clear(self) noexcept nogil:
         """Start from the model with no columns."""
         cdef Int i, width = self.design.p + 1
+        cdef double blur = 0
         self.p = self.design.p
         self.n_pending = 0
         clear(self.base, width)
@@ -42,6 +46,11 @@ cdef class Sweep:
         for i in range(width):
             self.diagonal[i] = at(self.base, i, i)[0]
             self.border[i] = at(self.base, i, self.p)[0]
+            blur = max(blur, self.design.blur[i])
+        self.widest_tie = 2 * TIE + 40 * sqrt(SAFE_INFLATION) * blur
+        fill_zero(self.ticket, padded(width))
+        for i in range(self.p if self.design.is_plain else 0):
+            self.ticket[i] = 0 if self.design.plan.kept[i] else self.p + i
 
     cdef inline double rss(self) noexcept nogil:
         return self.diagonal[self.p]
@@ -86,6 +95,25 @@ cdef class Sweep:
         cdef double coef = self.border[j] / self.diagonal[j]
         blur[0] = self.design.blur[j] * fabs(coef if self.diagonal[j] > 0 else self.border[j])
         return coef * self.border[j]
+
+    cdef inline Int clear_winner(self, bint inside) noexcept nogil:
+        """The best column to drop, or to add, found in whole vectors; -1 if two are close."""
+        cdef double* change = self.design.scratch
+        cdef vec zero = splat(0), worst = splat(-INFINITY), best = worst, tickets = zero
+        cdef vec diagonal, value
+        cdef Int j
+        for j from 0 <= j < self.p by LANES:
+            diagonal = load(self.diagonal + j)
+            value = load(self.border + j) * load(self.border + j) / diagonal
+            value = where_at_least(splat(-1 if inside else 1) * diagonal, zero, value, worst)
+            value = where_at_least(load(self.ticket + j), splat(1), value, worst)
+            best = where_at_least(value, best, value, best)
+            store(change + j, value)
+        best = splat(max(max_lanes(best) - self.widest_tie, -2.0))  # y's norm is 1
+        for j from 0 <= j < self.p by LANES:
+            tickets += where_at_least(load(change + j), best, load(self.ticket + j), zero)
+        j = <Int>sum_lanes(tickets) - self.p
+        return j if 0 <= j < self.p else -1
 
     cdef double try_columns(self, Int first, Int count, double* blur) noexcept nogil:
         """The same for several: the quadratic form of their border in their block."""

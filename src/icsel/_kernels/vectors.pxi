@@ -10,6 +10,8 @@ cdef extern from "simd.h" nogil:
     void store(void* target, vec value)
     vec splat(double value)
     double sum_lanes(vec value)
+    double max_lanes(vec value)
+    vec where_at_least(vec a, vec b, vec value, vec otherwise)
     void transpose(vec* square)
     void prefetch(const void* address)
     bint runs_avx2()
