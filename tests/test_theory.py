@@ -107,7 +107,7 @@ def test_refusals(call, message):
 def test_simulate_repeats_select_basis(n, method):
     basis, coef, density = Monomial(3), np.array([0, 2, 1]), stats.beta(2, 2, -1, 2)
     gram, reps, rng = basis.gram(density), 40, np.random.default_rng(5)
-    options = {"criterion": "aic", "method": method, "density": density, "truncate": 30}
+    options = {"criterion": "aic", "method": method, "density": density, "truncate": 24}
     x = density.rvs(reps * n, random_state=rng)
     y = basis(x) @ coef + 0.5 * rng.standard_normal(reps * n)
     samples = zip(x.reshape(reps, n), y.reshape(reps, n), strict=True)

@@ -42,7 +42,9 @@ def check_truncate(truncate: object) -> float | None:
 def inverse_norm(root: Floats, fitted: NDArray[np.bool_]) -> Floats:
     """Return ||inv(A'A)||_2 for A = root[:, fitted], or 0 for no columns; both may be stacks."""
     singular = np.linalg.svd(root * fitted[..., None, :], compute_uv=False)
+    singular = np.insert(singular, singular.shape[-1], 0, axis=-1)  # for more columns than rows
     count = fitted.sum(axis=-1)
-    least = np.take_along_axis(singular, np.maximum(count - 1, 0)[..., None], axis=-1)[..., 0]
+    index = np.clip(count - 1, 0, singular.shape[-1] - 1)
+    least = np.take_along_axis(singular, index[..., None], axis=-1)[..., 0]
     with np.errstate(divide="ignore", over="ignore"):
         return np.where(count > 0, least**-2.0, 0)

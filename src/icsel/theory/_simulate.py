@@ -147,6 +147,8 @@ def compare(
     with serial_blas:
         for some, rows in sampler.batches(reps):
             X, y = rows[..., :-1], rows[..., -1]
+            if bound is not None:  # no subset of the columns has a larger norm than all have
+                doubtful = n * inverse_norm(X, np.ones_like(X[:, 0], bool)) >= bound
             for (criterion, method), (found, loss) in zip(searches, outcomes, strict=True):
                 table = select_many(
                     X,
@@ -161,10 +163,10 @@ def compare(
                 )
                 if table.errors:
                     raise ValueError(next(iter(table.errors.values())))
-                estimate = table.coef
+                estimate = table.coef.copy()
                 if bound is not None:
-                    passes = n * inverse_norm(X, ~np.isnan(table.stderr)) < bound
-                    estimate = estimate * passes[:, None]
+                    norms = n * inverse_norm(X[doubtful], ~np.isnan(table.stderr[doubtful]))
+                    estimate[doubtful] *= (norms < bound)[:, None]
                 found[some] = (table.support == (truth != 0)).all(axis=1)
                 loss[some] = np.square((estimate - truth) @ population.root.T).sum(axis=1)
     means, errors = outcomes.mean(axis=2), outcomes.std(axis=2, ddof=1) / math.sqrt(reps)
