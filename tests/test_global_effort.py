@@ -71,11 +71,12 @@ def test_a_time_limit_gives_the_best_so_far(endless):
     assert found.ic - found.gap < icsel.select(**endless | {"method": "descending"}).ic
 
 
-@pytest.mark.parametrize("call", [icsel.top_models, icsel.best_per_size])
-def test_no_time_still_gives_a_model(call, endless):
-    with pytest.warns(icsel.TimeLimitWarning):
-        table = call(endless["X"], endless["y"], time_limit=0)
-    assert table.at(0).selected == ()
+def test_no_time_still_does_as_well_as_forward(endless):
+    forward = icsel.select(**endless | {"method": "forward"})
+    for call in (icsel.top_models, icsel.best_per_size):
+        with pytest.warns(icsel.TimeLimitWarning):
+            table = call(endless["X"], endless["y"], criterion="aic", time_limit=0)
+        assert table.ic.min() == pytest.approx(forward.ic)
 
 
 def test_threads_change_nothing(monkeypatch):

@@ -1,7 +1,7 @@
 # Good models, found quickly: the better the leaders, the more the tree can skip.
 
 cdef enum Stage:
-    GOING_UP, COMING_DOWN, POLISHING, SEEDED
+    IMPROVING, GOING_UP, COMING_DOWN, POLISHING, SEEDED
 
 cdef struct Seeding:
     Stage stage
@@ -19,10 +19,12 @@ cdef int seed_once(Search search, Leaders* leaders, Seeding* seeding) except -1 
         return 0
     offer(search, leaders, seeding.terms)
     move_model(search, leaders, seeding.terms)
-    move = search.best_move(ADDS if seeding.stage == GOING_UP else DROPS)
+    move = search.best_move(DROPS if seeding.stage == COMING_DOWN else ADDS)
     if move.term >= 0:
         seeding.terms[move.term] ^= 1
-    elif seeding.stage == GOING_UP and not search.saturated:
+        if seeding.stage == IMPROVING and search.criterion.prefers(search.model.score(), move.score):
+            seeding.stage = GOING_UP
+    elif seeding.stage != COMING_DOWN and not search.saturated:
         seeding.stage = COMING_DOWN
         search.fill()
         memcpy(seeding.terms, search.model.has, search.plan.n_terms)

@@ -167,6 +167,7 @@ cdef Int find_verdicts(Explorer* explorer, const Node* node, Int lo, Int hi) noe
     """List the terms that no live size can afford to lack, or (as ~term) to have."""
     cdef Bound* bound = &explorer.bound
     cdef double slack, too_weak = 0, too_strong = 0
+    cdef Int start = fixed_size(node, &explorer.leaders.rules)
     cdef Int place, size, weight, known = -1, count = 0
     for place in reversed(range(node.n_free)):
         weight = least_size(node.free + place, &explorer.leaders.rules)
@@ -174,8 +175,9 @@ cdef Int find_verdicts(Explorer* explorer, const Node* node, Int lo, Int hi) noe
             known, too_weak, too_strong = weight, INFINITY if weight else 0.0, 0
             for size in range(lo, hi + 1):
                 slack = explorer.leaders.need[size] - bound.least[size]
-                if slack >= 0:
+                if slack >= 0 and size >= start + weight:
                     too_weak = min(too_weak, weight * bound.rate_in[size] - slack)
+                if slack >= 0:
                     too_strong = max(too_strong, weight * bound.rate_out[size] + slack)
         if bound.gain[place] > too_strong:
             explorer.listed[count] = node.free[place].term

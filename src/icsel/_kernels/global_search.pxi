@@ -3,7 +3,7 @@
 cdef enum:
     CLOSED = -1  # the node holds no model that could join the leaders
     REDUCED = -2  # the bound has fixed terms, so the node is to be examined again
-    NODES_PER_POLISH = 1024
+    NODES_PER_POLISH = 512
 
 
 cdef int global_search(Search search) except -1 nogil:
@@ -98,6 +98,8 @@ cdef Int branching_term(
             else:
                 merit += bound.with_y[j] ** 2 / bound.square[j]
         first += free.width
+        if free.width > 1:  # it slows every node until it is settled, and is dear to include
+            merit *= 1e3 * free.width * free.width * free.width
         if free.tangled > tangled or (free.tangled == tangled and merit > best):
             best, tangled, term = merit, free.tangled, free.term
     return free_ancestor(node, rules, term)

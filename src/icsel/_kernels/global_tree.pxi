@@ -81,8 +81,10 @@ cdef int plant(Search search, Tree* tree) except -1 nogil:
     if not search.model.swept:
         set_twins_aside(search, &tree.explorer, root)
     tree.explorer.depth, tree.explorer.n_nodes = 1, 0
-    tree.seeding.stage = GOING_UP
+    tree.seeding.stage = IMPROVING
     memcpy(tree.seeding.terms, search.plan.kept, search.plan.n_terms)
+    while tree.seeding.stage == IMPROVING:  # under any time limit, do as well as `forward`
+        seed_once(search, leaders, &tree.seeding)
     return 0
 
 
