@@ -10,7 +10,7 @@ cdef class Model:
     cdef Arena arena
     cdef readonly bint swept
     cdef uint8_t* has  # for each term
-    cdef Int n_terms, intercept, k, size, work
+    cdef Int n_terms, intercept, k, size
 
     def __init__(self, Factor factor not None, Plan plan not None, bint may_sweep):
         self.setup(plan, factor.depth, Arena.__new__(Arena))
@@ -78,7 +78,7 @@ cdef class Model:
             for j in range(first, first + count if direction > 0 else 0):
                 self.tableau.add(j)
             self.k = self.intercept + self.tableau.rank
-        return pulse(&self.work, count * self.design.depth * self.design.p)
+        return pulse(&self.tableau.work, count * self.design.depth * self.design.p)
 
     cdef int add_all(self, const uint8_t* terms) except -1 nogil:
         cdef Int term

@@ -21,6 +21,7 @@ cdef class Plan:
     cdef Method method
     cdef bint intercept, log_form, per_variance, auto_criterion, start_full, has_max_size
     cdef Int max_size
+    cdef Int widest_term  # in slots
     cdef Int* category_of_slot
     cdef Int* slots  # term t has slots[term_start[t]:term_start[t + 1]]
     cdef Int* term_start
@@ -80,6 +81,7 @@ cdef class Plan:
             self.category_of_slot[slot] = category_of_slot[slot]
             end[self.checked(term_of_slot[slot]) + 2] += 1
         for term in range(self.n_terms):
+            self.widest_term = max(self.widest_term, end[term + 2])
             end[term + 2] += end[term + 1]
         for slot in range(self.n_slots):
             term = term_of_slot[slot]

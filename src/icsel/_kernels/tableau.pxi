@@ -22,21 +22,24 @@ cdef class Tableau:
 
     cdef Design design
     cdef Matrix r, inverse
+    cdef Matrix spare  # scratch: one term's columns and y
     cdef Int p, rank, n_dormant
+    cdef Int work  # for `pulse`
     cdef Int* basis
     cdef Int* position
     cdef Int* saved
     cdef Rotation* turns
-    cdef bint knows_inside, knows_outside
+    cdef bint knows_inside, knows_outside, knows_stand_ins
     # Of the model, by position. `peak` is the largest variance that has cancelled since the
-    # inverse was built. `shared` marks the columns that a dormant one could stand in for.
+    # inverse was built. Of the dormant columns that could stand in, the first and last are kept.
     cdef Fit fit
     cdef double threshold  # the fit is exact up to this residual norm
     cdef double reach  # how much a unit change of the fitted values can raise the threshold
     cdef double* coef
     cdef double* variance
     cdef double* peak
-    cdef uint8_t* shared
+    cdef Int* first_stand_in
+    cdef Int* last_stand_in
     # Of each column's residual.
     cdef double* square
     cdef double* with_y
@@ -46,6 +49,8 @@ cdef class Tableau:
         cdef Int most = min(width, depth) + 1
         self.design = design
         arena.matrix(&self.inverse, most, most)
+        if design.plan.widest_term > 1:
+            arena.matrix(&self.spare, depth, design.plan.widest_term + 3 * LANES)
         self.basis = arena.integers(most)
         self.position = arena.integers(width)
         self.saved = arena.integers(width)
@@ -54,7 +59,8 @@ cdef class Tableau:
         self.variance = arena.doubles(most)
         self.peak = arena.doubles(most)
         self.loading = arena.doubles(most)
-        self.shared = arena.flags(most)
+        self.first_stand_in = arena.integers(most)
+        self.last_stand_in = arena.integers(most)
         self.square = arena.doubles(width)
         self.with_y = arena.doubles(width)
         return 0
@@ -104,6 +110,10 @@ cdef class Tableau:
     cdef void enter(self, Int j) noexcept nogil:
         """The update: column j joins the basis."""
         self.rotate_up(j)
+        self.work += self.design.depth * self.p
+        self.extend_basis(j)
+
+    cdef inline void extend_basis(self, Int j) noexcept nogil:
         extend_inverse(self.inverse, corner(self.r, 0, j), self.rank)
         self.basis[self.rank] = j
         self.position[j] = self.rank
@@ -130,6 +140,7 @@ cdef class Tableau:
             memmove(row + place, row + place + 1, (i + 1 - place) * sizeof(double))
             row[i + 1] = 0
         self.position[j] = OUTSIDE
+        self.work += self.design.depth * self.p
         self.knows_inside = self.knows_outside = False
 
     cdef double noise_of(self, Int j) noexcept nogil:
@@ -137,6 +148,7 @@ cdef class Tableau:
         cdef double noise = self.design.noise[j]
         cdef Int i
         regress(self.loading, self.inverse, corner(self.r, 0, j), self.rank)
+        self.work += self.rank * self.rank
         for i in range(self.rank):
             noise += fabs(self.loading[i]) * self.design.noise[self.basis[i]]
         return noise
@@ -168,10 +180,10 @@ cdef class Tableau:
         for j in reversed(range(first, first + count)):
             if self.position[j] >= 0:
                 self.leave(j)
-        for j in range(self.p if self.n_dormant and self.rank < rank else 0):
-            if self.position[j] == DORMANT:
-                self.measure_variances()
-                if self.adds_rank(j):
+        if self.n_dormant and self.rank < rank:
+            self.measure_variances()
+            for j in range(self.p):
+                if self.position[j] == DORMANT and self.adds_rank(j):
                     self.n_dormant -= 1
                     self.enter(j)
 
@@ -204,7 +216,7 @@ cdef class Tableau:
                 return
 
     cdef void measure_inside(self) noexcept nogil:
-        cdef double residual, noise
+        cdef double residual
         cdef Int i, j
         if self.knows_inside:
             return
@@ -217,17 +229,28 @@ cdef class Tableau:
             self.threshold += fabs(self.coef[i]) * self.design.noise[j]
             self.fit.blur += fabs(self.coef[i]) * self.design.blur[j]
             self.reach += sqrt(self.variance[i]) * self.design.noise[j]
-            self.shared[i] = False
-        for j in range(self.p if self.n_dormant else 0):
-            if self.position[j] == DORMANT:
-                noise = self.noise_of(j) / 2
-                for i in range(self.rank):
-                    self.shared[i] |= self.loading[i] ** 2 > noise * noise * self.variance[i]
         residual = self.residual_norm(self.p)
         self.fit.rss = residual * residual
         self.fit.exact = residual <= self.threshold
         self.fit.rank = self.rank
         self.knows_inside = True
+        self.knows_stand_ins = False
+
+    cdef void find_stand_ins(self) noexcept nogil:
+        """After `measure_inside`."""
+        cdef double noise
+        cdef Int i, j
+        for i in range(self.rank):
+            self.first_stand_in[i] = self.p
+            self.last_stand_in[i] = -1
+        for j in range(self.p if self.n_dormant else 0):
+            if self.position[j] == DORMANT:
+                noise = self.noise_of(j) / 2
+                for i in range(self.rank):
+                    if self.loading[i] ** 2 > noise * noise * self.variance[i]:
+                        self.first_stand_in[i] = min(self.first_stand_in[i], j)
+                        self.last_stand_in[i] = j
+        self.knows_stand_ins = True
 
     cdef inline void measure_outside(self) noexcept nogil:
         if not self.knows_outside:
@@ -244,11 +267,14 @@ cdef class Tableau:
         cdef Int j, i, found = 0
         cdef double cost, reach = 0, margin
         self.measure_inside()
+        if not self.knows_stand_ins:
+            self.find_stand_ins()
         cdef Fit fit = self.fit
         for j in range(first, first + count):
             i = self.position[j]
             if i >= 0:
-                if self.shared[i]:
+                # The term's own dormant columns leave with it.
+                if self.first_stand_in[i] < first or self.last_stand_in[i] >= first + count:
                     return self.drop_and_return(first, count)
                 self.design.picked[found] = i
                 reach += self.design.blur[j] * sqrt(self.variance[i])
@@ -342,39 +368,60 @@ cdef class Tableau:
 
     cdef Fit try_adding_columns(self, Int first, Int count) noexcept nogil:
         cdef double reach, blur = 0, pivot, gain = 0
-        cdef Int i
+        cdef Int i, found = count
         self.measure_inside()
         cdef Fit fit = self.fit
+        if not count:
+            return fit
         if count >= self.design.depth - self.rank:
             return self.add_and_return(first, count)
         for i in range(count):
             self.design.picked[i] = first + i
         self.design.excerpt(self.rank, count)
+        fit.rss = at(self.design.small, count, count)[0] ** 2
+        i = count - 1
+        if fabs(at(self.design.small, i, i)[0]) <= self.design.noise[first + i]:
+            found -= 1  # as in a full set of dummies, where the model spans the constant
+            fit.rss += at(self.design.small, i, count)[0] ** 2
         reach = self.reach
-        for i in range(count):
+        for i in range(found):
             pivot = fabs(at(self.design.small, i, i)[0])
             if pivot < 1e-3:
                 return self.add_and_return(first, count)
             reach += (self.design.noise[first + i] + self.reach) / pivot
             blur += self.design.blur[first + i] / pivot
             gain += at(self.design.small, i, count)[0] ** 2
-        fit.rss = at(self.design.small, count, count)[0] ** 2
         if sqrt(fit.rss) <= self.threshold + 100 * sqrt(gain) * reach or reach > 1e-2:
             return self.add_and_return(first, count)
-        fit.rank += count
+        fit.rank += found
         fit.blur = 2 * sqrt(gain) * blur
         fit.exact = False
         return fit
 
     cdef Fit add_and_return(self, Int first, Int count) noexcept nogil:
-        cdef Int j, rank = self.rank, n_dormant = self.n_dormant
-        self.knows_outside = False
+        """Only the vectors that hold the term and y are rotated, and then they are put back."""
+        cdef Int i, j, rank = self.rank, depth = self.design.depth
+        cdef Int left = aligned(first), y = aligned(self.p)
+        cdef Int width = min(aligned(first + count + LANES - 1), y) - left
+        cdef Rotation turn
+        for i in range(rank, depth):
+            copy(at(self.spare, i, 0), at(self.r, i, left), width)
+            copy(at(self.spare, i, width), at(self.r, i, y), LANES)
         for j in range(first, first + count):
-            self.add(j)
+            if self.adds_rank(j):
+                for i in reversed(range(self.rank, depth - 1)):
+                    if self.entry(i + 1, j) != 0:
+                        turn = rotation_onto(self.entry(i, j), self.entry(i + 1, j))
+                        rotate(at(self.r, i, left), at(self.r, i + 1, left), width, turn)
+                        rotate(at(self.r, i, y), at(self.r, i + 1, y), LANES, turn)
+                self.work += depth * (width + 64)
+                self.extend_basis(j)
         self.measure_inside()
         for j in range(first, first + count):
             self.position[j] = OUTSIDE
+        for i in range(rank, depth):
+            copy(at(self.r, i, left), at(self.spare, i, 0), width)
+            copy(at(self.r, i, y), at(self.spare, i, width), LANES)
         self.rank = rank
-        self.n_dormant = n_dormant
-        self.knows_inside = self.knows_outside = False
+        self.knows_inside = False
         return self.fit
