@@ -90,7 +90,7 @@ cdef class Autoregressions(Batch):
             self.add_search(max_order)
         cdef PyObject* search = self.searches[max_order]
         if self.least_squares:
-            (<LagSearch>search).least_squares(record, profile, self.time_limit)
+            (<LagSearch>search).ols(record, profile, self.time_limit)
         else:
             (<LagSearch>search).yule_walker(record, profile, self.time_limit)
         while order and not profile.selected[order - 1]:

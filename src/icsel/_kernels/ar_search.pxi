@@ -106,7 +106,7 @@ cdef class LagSearch:
             record.intercept -= profile.coef[j] * self.series.mean
         return 0
 
-    cdef int least_squares(self, LagRecord* record, Profile profile, double seconds) except -1 nogil:
+    cdef int ols(self, LagRecord* record, Profile profile, double seconds) except -1 nogil:
         if self.lags is None:
             self.prepare_search()
         self.lags.reduce_common()

@@ -209,4 +209,4 @@ class _Sampler:
         X = self._basis._evaluate(self._law.draw(count * self._n, self._rng))
         y = X @ self._coef + self._sigma * self._rng.standard_normal(len(X))
         columns = np.vstack([X.T, y]).reshape(self._width, count, self._n)
-        return np.linalg.qr(columns.transpose(1, 2, 0), mode="r")
+        return np.asarray(np.linalg.qr(columns.transpose(1, 2, 0), mode="r"))
