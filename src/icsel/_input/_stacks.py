@@ -69,7 +69,7 @@ def _read_stack(X: NDArray[Any], Y: NDArray[Any], weights: Any) -> Stack:
     if weights is not None:
         weights = _as_array(weights, "weights")
         if weights.shape not in (Y.shape, Y.shape[1:]):
-            raise _wrong_weights(weights, Y.shape, Y.shape[1])
+            raise _wrong_weights(weights, Y.shape, X.shape[1])
         weights = np.broadcast_to(weights, Y.shape)
     return Stack(np.arange(len(X)), X, Y, weights)
 
