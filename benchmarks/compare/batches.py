@@ -13,11 +13,11 @@ from ._timing import race
 SAMPLE = 500  # of the stack's problems, which abess solves one by one
 
 
-def abess(X, y):
+def load_abess():
     """abess is told a range of sizes, up to twice the true one."""
     from abess import LinearRegression
 
-    return LinearRegression(support_size=range(5), ic_type="bic").fit(X, y)
+    return lambda X, y: LinearRegression(support_size=range(5), ic_type="bic").fit(X, y)
 
 
 def run():
@@ -33,6 +33,7 @@ def run():
 
 def stack():
     X, Y = problems.stack()
+    abess = load_abess()
     seconds = race(
         {
             "icsel": partial(icsel.select_many, X, Y, n_threads=1),
@@ -59,7 +60,7 @@ def targets():
 
 
 def groups():
-    table = problems.grouped_table()
+    table, abess = problems.grouped_table(), load_abess()
     columns = list(table.columns[:-2])
     seconds = race(
         {

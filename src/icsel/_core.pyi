@@ -175,7 +175,7 @@ class Targets(Batch):
 
 class Groups(Batch):
     def __init__(
-        self, plan: Plan, rows: Rows, order: NDArray[np.intp], edges: NDArray[np.intp]
+        self, plan: Plan, rows: Rows, edges: NDArray[np.intp], order: NDArray[np.intp] | None
     ) -> None: ...
 
 class Windows(Batch):
@@ -211,3 +211,20 @@ class Autoregressions(Batch):
         drop_missing: bool,
     ) -> None: ...
     def new_records(self) -> NDArray[np.void]: ...
+
+def rank_rows(
+    codes: NDArray[np.int32], n_groups: int
+) -> tuple[NDArray[np.intp], NDArray[np.intp], int]:
+    """Return each row's place when sorted by code, the groups' edges, and the runs of one code.
+
+    Rows with code -1 come after the last group.
+    """
+
+class SortedCopy:
+    """A copy in which row i has moved to rank[i]. Threads may each fill a part."""
+
+    rows: Rows
+    row_bytes: int
+    def __init__(self, source: Rows, rank: NDArray[np.intp]) -> None: ...
+    def allocate(self) -> None: ...
+    def fill(self, start: int, stop: int) -> None: ...

@@ -2,18 +2,25 @@
 
 from collections.abc import Hashable, Iterable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from icsel._batches._driver import Effort, item_cost, solve_all, tabulate
 from icsel._criteria import Criterion
 from icsel._engine import core
+from icsel._errors import BadValue
 from icsel._input import check_fits, read
 from icsel._input._groups import find_keys, group_rows
 from icsel._options import Labels, drops_missing, is_frequency, prepare
 from icsel._results import GroupTable
+from icsel._threads import in_order
+
+_MOST_COPIED_BYTES = 2**28
+_BYTES_IN_PART = 2**24
+_LONG_RUN = 16  # rows
 
 
 def select_by(
@@ -85,12 +92,44 @@ def select_by(
     codes, labels = group_rows(keys, data.n_rows, drop)
     if not len(labels):
         raise ValueError("there are no groups: no row has a label in by")
-    order, edges = core.sort_rows(codes, len(labels))
+    rank, edges, n_runs = core.rank_rows(codes, len(labels))
     sizes = np.diff(edges)
     check_fits(data.layout, int(sizes.max()))
     search = prepare(
         data.layout, criterion, method, fit_intercept, keep, max_size, start, population_gram
     )
-    groups = partial(core.Groups, search.plan, data.rows(), order, edges)
+    rows = data.rows()
+    copy = _sorted_copy(rows, rank, n_runs, n_threads)
+    groups = partial(core.Groups, search.plan, copy or rows, edges, None if copy else _order(rank))
     solved = solve_all(groups, search.plan.dtype, len(labels), item_cost(search, sizes), effort)
+    if copy and solved.errors:
+        order = _order(rank)
+        for error in solved.errors.values():
+            if isinstance(error, BadValue):
+                error.row = int(order[error.row])
     return tabulate(GroupTable, solved, data, search, effort, labels, keys.names)
+
+
+def _sorted_copy(
+    rows: core.Rows, rank: NDArray[np.intp], n_runs: int, n_threads: int | None
+) -> core.Rows | None:
+    """Return the rows by group, if they are shuffled and a copy is small enough.
+
+    Read where it lies, each entry of a shuffled table would cost a whole cache line.
+    """
+    copy = core.SortedCopy(rows, rank)
+    size = rows.n_rows * copy.row_bytes
+    if n_runs * _LONG_RUN < rows.n_rows or size > _MOST_COPIED_BYTES:
+        return None
+    copy.allocate()
+    n_parts = 1 << (size // _BYTES_IN_PART).bit_length()
+    edges = [rows.n_rows * part // n_parts for part in range(n_parts + 1)]
+    list(in_order(lambda span: copy.fill(*span), list(pairwise(edges)), n_threads))
+    return copy.rows
+
+
+def _order(rank: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Invert the permutation."""
+    order = np.empty_like(rank)
+    order[rank] = np.arange(len(rank))
+    return order
