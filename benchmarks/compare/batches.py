@@ -61,12 +61,16 @@ def targets():
 
 def groups():
     table, abess = problems.grouped_table(), load_abess()
-    columns = list(table.columns[:-2])
+
+    def fit(rows):  # abess checks a DataFrame for longer than it takes to fit it
+        values = rows.to_numpy()
+        return abess(values[:, :-2], values[:, -2])
+
     seconds = race(
         {
             "table": partial(icsel.select_by, table, "y", "group", n_threads=1),
             "arrays": partial(icsel.select_by, *problems.groups(), n_threads=1),
-            "loop": lambda: [abess(rows[columns], rows["y"]) for _, rows in table.groupby("group")],
+            "loop": lambda: [fit(rows) for _, rows in table.groupby("group")],
         }
     )
     for form in ("table", "arrays"):

@@ -184,8 +184,22 @@ class Windows(Batch):
 def number_labels(labels: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[Any]]:
     """Return each row's code, and the distinct labels (by their bytes) as they first occur."""
 
-def sort_rows(codes: NDArray[np.int32], n_groups: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return the `order` and `edges` that `Groups` takes. Rows with code -1 are in no group."""
+def rank_rows(
+    codes: NDArray[np.int32], n_groups: int
+) -> tuple[NDArray[np.intp], NDArray[np.intp], int]:
+    """Return each row's place when sorted by code, the groups' edges, and the runs of one code.
+
+    Rows with code -1 come after the last group.
+    """
+
+class SortedCopy:
+    """A copy in which row i has moved to rank[i]. Threads may each fill a part."""
+
+    rows: Rows
+    row_bytes: int
+    def __init__(self, source: Rows, rank: NDArray[np.intp]) -> None: ...
+    def allocate(self) -> None: ...
+    def fill(self, start: int, stop: int) -> None: ...
 
 class SeriesList:
     """A view of 1-D arrays of any lengths, and of the columns of 2-D ones."""
@@ -211,20 +225,3 @@ class Autoregressions(Batch):
         drop_missing: bool,
     ) -> None: ...
     def new_records(self) -> NDArray[np.void]: ...
-
-def rank_rows(
-    codes: NDArray[np.int32], n_groups: int
-) -> tuple[NDArray[np.intp], NDArray[np.intp], int]:
-    """Return each row's place when sorted by code, the groups' edges, and the runs of one code.
-
-    Rows with code -1 come after the last group.
-    """
-
-class SortedCopy:
-    """A copy in which row i has moved to rank[i]. Threads may each fill a part."""
-
-    rows: Rows
-    row_bytes: int
-    def __init__(self, source: Rows, rank: NDArray[np.intp]) -> None: ...
-    def allocate(self) -> None: ...
-    def fill(self, start: int, stop: int) -> None: ...
