@@ -190,6 +190,7 @@ def test_names_that_are_not_text_or_hold_a_backtick():
         "np.digitize(area, np.quantile(area, [0.3, 0.6]))",
         "area.map(lambda value: abs(value - 2))",
         "hashed(town, 7)",
+        "town.map(area.groupby(town).mean())",
         "I(town == 'West')",
     ],
 )

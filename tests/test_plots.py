@@ -127,3 +127,19 @@ def test_nothing_selected():
         ax = result.plot()
         ax.figure.canvas.draw()
         assert [text.get_text() for text in ax.texts] == ["No term is selected"]
+
+
+def test_autoregression():
+    series = np.convolve(np.random.default_rng(0).standard_normal(500), 0.7 ** np.arange(30))
+    model = icsel.select_ar(series)
+    _, ax = pyplot.subplots()
+    assert model.plot(ax=ax) is ax
+    np.testing.assert_array_equal(ax.lines[0].get_ydata(), model.ic_by_order)
+    assert ax.lines[1].get_xydata().tolist() == [[1, model.ic]]
+    stems = ax.figure.axes[1].collections[0].get_segments()
+    np.testing.assert_array_equal([stem[1] for stem in stems], list(enumerate(model.pacf, 1)))
+    icsel.select_ar([3.0] * 9, max_order=0).plot().figure.canvas.draw()
+
+    ax = icsel.select_ar_many([series, series[::-1], [np.nan] * 9], on_error="record").plot()
+    assert [bar.get_height() for bar in ax.patches] == [0, 2]
+    assert "1 failed" in ax.get_title()

@@ -110,9 +110,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         X = _as_array(X, self, least_rows=1)
         if X.shape[1] != len(names) or hasattr(self, "feature_names_in_"):
             validate_data(self, X, reset=False, skip_check_array=True)
-        if X.dtype.kind == "f" and not _is_surely_finite(X):
-            assert_all_finite(X, allow_nan=drops_missing(self.missing), input_name="X")
         return X
+
+    def _check_finite(self, X: Any) -> None:
+        """scikit-learn wants an array refused for a bad value in any column, selected or not."""
+        if isinstance(X, np.ndarray) and X.dtype.kind == "f" and not _is_surely_finite(X):
+            assert_all_finite(X, allow_nan=drops_missing(self.missing), input_name="X")
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "selection_")
@@ -184,6 +187,7 @@ class ICSelector(SelectorMixin, _Estimator):  # type: ignore[misc]
             categoricals, which an array would lose.
         """
         X = self._checked(X)
+        self._check_finite(X)
         selection = self.selection_
         if not selection.selected:
             warn(UserWarning(f"No features were selected: {selection.criterion} prefers none"))
@@ -261,4 +265,14 @@ class ICRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         numpy.ndarray
         """
         X = self._checked(X)
-        return self.selection_.predict(X)
+        selection = self.selection_
+        is_doubles = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.flags.c_contiguous
+        if is_doubles and not selection._layout.levels:
+            # 0 times NaN is NaN, so one pass both predicts and checks every column.
+            with np.errstate(invalid="ignore", over="ignore"):
+                fitted: NDArray[np.float64] = X @ selection.coef
+            if _is_surely_finite(fitted):
+                fitted += selection.intercept
+                return fitted
+        self._check_finite(X)
+        return selection.predict(X)

@@ -1,17 +1,21 @@
 """The autoregression chosen for one series."""
 
 import math
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
+from icsel import _plots
 from icsel._criteria import Criterion, resolve
 from icsel._engine import core
 from icsel._input import listing
 from icsel._options import check_count
 from icsel._results import _display
 from icsel._results._selection import _frozen
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _HEADER = ("", "coef", "stderr")
 _MEMBERS = (
@@ -200,6 +204,25 @@ class ARSelection:
         """Return the model and its fit as text."""
         above, cells, below = self._report()
         return "\n".join([*above, "", _display.text_table(_HEADER, cells), "", *below])
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the criterion by order, with the partial autocorrelations on a twin axis.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
+        title = f"AR({self.order})"
+        if len(self.lags) < self.order:
+            title += f" with the lags {listing(self.lags, 8)}"
+        return _plots.draw_orders(
+            ax, self.ic_by_order, self.pacf, self.n, self.order, self.ic, str(self.criterion), title
+        )
 
     def _repr_html_(self) -> str:
         above, cells, below = self._report()

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from icsel import _plots
 from icsel._ar._selection import ARSelection, forecast
 from icsel._criteria import Criterion
 from icsel._input import listing
 from icsel._results._items import Items
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class ARTable(Items[ARSelection]):
@@ -137,6 +141,20 @@ class ARTable(Items[ARSelection]):
         columns = [(name, getattr(self, name)) for name in names]
         columns += [(f"coef_{lag}", coef) for lag, coef in enumerate(self.coef.T, 1)]
         return self._frame(columns, backend)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw how many series have each order.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
+        return _plots.draw_order_counts(ax, self.order[self.ok], len(self._failures))
 
     def _cells(self, position: int) -> list[str]:
         model = self._model(position)

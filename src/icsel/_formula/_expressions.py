@@ -51,9 +51,8 @@ class _Call:
                 if not known.all():  # one NaN would make scale's mean NaN
                     function(args[0][known], *args[1:], **options)
         value = function(*args, **options)
-        if self.n_rows is not None and (
-            np.isscalar(value) or (isinstance(value, np.ndarray) and value.size < self.n_rows)
-        ):
+        size = 1 if np.isscalar(value) else getattr(value, "size", None)
+        if self.n_rows is not None and isinstance(size, int) and 2 * size <= self.n_rows:
             self.summary = value
         return value
 

@@ -109,7 +109,7 @@ class FormulaSelection(Selection):
             block = term.columns(values, slice(None))
             for slot, column in zip(self._slots[position].tolist(), block.T, strict=True):
                 if status[slot] == core.FITTED:
-                    columns[str(labels[slot])] = column.astype(np.float64)
+                    columns[str(labels[slot])] = column.astype(np.float64, copy=False)
         library = type(table.native).__module__.partition(".")[0]
         if not columns:
             return table.take([])

@@ -68,7 +68,7 @@ class Variable:
         if marked or _is_boolean(series):
             values: Panel = _categories(source, series)
         else:
-            values = source.panel(name)
+            values = source.panel(name, series)
         if isinstance(values, Categorical):
             if marked and marked.levels is not None:
                 values = self._in_levels(values, tuple(marked.levels), "levels= has")

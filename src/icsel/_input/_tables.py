@@ -73,9 +73,10 @@ class Table(ABC):
             if repeated := [name for name in dict.fromkeys(names) if counts[name] > 1]:
                 raise ValueError(f"X has duplicate column names, {listing(repeated)}: rename them")
 
-    def panel(self, name: Hashable) -> Panel:
-        """Return a candidate column."""
-        series = self.series(name)
+    def panel(self, name: Hashable, series: Any = None) -> Panel:
+        """Return a candidate column; pass its series if that is at hand."""
+        if series is None:
+            series = self.series(name)
         if self.is_plain(series):
             if self.n_rows > _CHEAP_ROWS and not self.is_view(series):
                 return Deferred(series, self.to_numpy, self.chunk_lengths(series))
