@@ -245,6 +245,15 @@ def test_missing_values(term, library):
         clean.predict(given)
 
 
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+def test_booleans_with_gaps_stay_booleans(library):
+    data = homes().astype({"lift": "boolean"})
+    data.loc[4, "lift"] = None
+    model = fit_all("price ~ I(~lift) + lift:area", convert(data, library), missing="drop")
+    assert model.columns == ("I(~lift)[True]", "lift[False]:area", "lift[True]:area")
+    assert model.rss == pytest.approx(fit_all("price ~ lift * area", homes().drop(4)).rss)
+
+
 def test_a_formula_may_fill_its_own_gaps():
     data = homes()
     data.loc[4, "area"] = np.nan
@@ -305,6 +314,7 @@ def test_tall_interactions_are_never_formed_whole():
         ("area + age", ValueError, "one response"),
         ("price + age ~ area", ValueError, "one response"),
         ("price ~ area | age", ValueError, "one response"),
+        ("price ~ area + price", ValueError, "among its terms"),
         ("price ~ (area", ValueError, "cannot parse"),
         ("price ~ log(area +)", ValueError, "cannot parse"),
         ("price ~ 2:area", ValueError, "constant 2"),

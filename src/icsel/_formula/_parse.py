@@ -52,6 +52,10 @@ class Formula:
         if not self.response.is_column:  # a dot leaves out every column that it reads
             _, products = self._sides((*taken, *self.response.columns.values()))
 
+        if any(product.factors == (response,) for product in products):
+            raise ValueError(
+                f"the formula has its response, {self.response.label}, among its terms: remove it"
+            )
         self.intercept = any(product == "1" for product in products)
         products = [product.factors for product in products if product != "1"]
         position: dict[Any, int] = {}

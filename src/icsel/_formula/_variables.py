@@ -159,6 +159,9 @@ def _series(table: "Table", name: Hashable) -> Any:
     """Return a column as code sees it: a pandas series, whichever library holds the table."""
     pandas, series = _pandas(), table.series(name)
     is_pandas = isinstance(series, pandas.Series)
+    if _is_boolean(series):
+        values = series if is_pandas else pandas.Series(np.asarray(series))
+        return values.astype("boolean" if values.hasnans else bool)
     if table.is_plain(series):
         array = table.to_numpy(series)
         if (
