@@ -131,11 +131,18 @@ def test_an_exact_fit_is_still_seen_after_near_aliases_have_left(rng):
     assert (result.selected, result.exact_fit) == ((order.argmin(),), True)
 
 
-def test_an_outlier_among_the_sampled_rows_hides_no_alias():
+@pytest.mark.parametrize("route", ["square", "flat", "levels"])
+def test_an_outlier_among_the_sampled_rows_hides_no_alias(route):
     rng = np.random.default_rng(0)
-    X, weights = rng.integers(100, size=(16, 3)) / 64, np.ones(16)
-    X[1::2] *= 2.0**40
-    weights[1::2] = 2.0**-80
+    n = 400 if route == "levels" else 16
+    X, weights = rng.integers(100, size=(n, 3)) / 63, np.ones(n)
+    X[n // 16 :: n // 8] *= 2.0**40
+    weights[n // 16 :: n // 8] = 2.0**-80
     X[:, 2] = X[:, 0] + X[:, 1]
-    result = icsel.select(X, rng.standard_normal(16), weights=weights)
-    assert result.dropped == {2: "aliased"}
+    if route == "flat":
+        X = np.column_stack([X, np.zeros((n, n))])
+    if route == "levels":
+        pd = pytest.importorskip("pandas")
+        X = pd.DataFrame(X).assign(site=pd.Categorical(np.arange(n) % 60))
+    result = icsel.select(X, rng.standard_normal(n), weights=weights, keep=[0, 1, 2])
+    assert (result.k, result.dropped[2]) == (3, "aliased")

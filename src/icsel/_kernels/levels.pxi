@@ -20,6 +20,16 @@ cdef class LevelReducer:
         self.within.reader.rows.follow(whole.reader.rows, self.categorical)
         self.within.reader.groups = NULL
         self.within.reader.guess_means(self.shift, span)
+        if not self.reduce_shifted(whole, out, span):
+            return False
+        if whole.mend_shift(out):
+            for j in range(1, self.within.width):
+                self.shift[j] = out.offsets[self.place(j)]
+            return self.reduce_shifted(whole, out, span)
+        return True
+
+    cdef int reduce_shifted(self, Reducer whole, Factor out, Span span) except -1 nogil:
+        cdef Int j
         if not self.average(span):
             return False
         self.within.reader.centre_by(self.categorical, self.shift, self.means)
@@ -69,7 +79,11 @@ cdef class LevelReducer:
                     mean = at(self.means, level, 0)
                     total = mean[0] + weight
                     axpy(row, -1, self.shift, width)
-                    move_toward(mean, row, weight / total, width)
+                    if weight > mean[0]:  # start from the heavier: the lighter may be huge
+                        move_toward(row, mean, mean[0] / total, width)
+                        copy(mean, row, width)
+                    else:
+                        move_toward(mean, row, weight / total, width)
                     mean[0] = total
         for level in range(self.categorical.levels):
             for j in range(width):

@@ -25,7 +25,11 @@ cdef class Reducer:
         """Make `factor` that of these rows."""
         cdef Int done
         if self.factor.is_flat():
-            return self.flatten(span)
+            self.reader.guess_means(self.factor.offsets, span)
+            self.flatten(span)
+            if self.reader.rows.weighted and self.mend_shift(self.factor):
+                self.flatten(span)
+            return 0
         self.reduce_piece(self.factor, part_of(span, 0, PIECE_ROWS))
         for done from PIECE_ROWS <= done < span.count by PIECE_ROWS:
             self.reduce_piece(self.spare, part_of(span, done, PIECE_ROWS))
@@ -86,10 +90,11 @@ cdef class Reducer:
     cdef bint mend_shift(self, Factor out) noexcept nogil:
         """Replace a guessed shift that an outlier made far larger than its column."""
         cdef bint mended = False
-        cdef Int j
-        for j in range(1, self.width if self.reader.n else 0):
+        cdef Int j, rows
+        for j in range(1, self.width if out.r.data[0] else 0):
+            rows = out.depth - 1 if out.is_flat() else j
             if fabs(out.r.data[j]) > 16 * hypotenuse(
-                out.mean(j) * out.r.data[0], column_norm(corner(out.r, 1, 0), j, j)
+                out.mean(j) * out.r.data[0], column_norm(corner(out.r, 1, 0), rows, j)
             ):
                 out.offsets[j] = out.mean(j)
                 mended = True
@@ -180,7 +185,6 @@ cdef class Reducer:
         """Copy the rows, and turn them so that the constant lies in the first alone."""
         cdef Matrix r = self.factor.r
         cdef Int i, j, done = 0
-        self.reader.guess_means(self.factor.offsets, span)
         self.reader.restart()
         while done < span.count:
             if not self.reader.read(
