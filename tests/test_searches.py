@@ -136,3 +136,17 @@ def test_far_more_columns_than_rows(method):
     A = np.column_stack([np.ones(120), X[:, result.support]])
     rss = np.linalg.lstsq(A, y, rcond=None)[1][0]
     assert (result.rss, result.steps[-1].rss) == pytest.approx((rss, rss), rel=1e-11)
+
+
+def test_population_directions_of_a_term_with_more_columns_than_rows():
+    rng = np.random.default_rng(3)
+    X, y = rng.standard_normal((5, 200)), rng.standard_normal(5)
+    options = {
+        "method": "adapted_reversed",
+        "criterion": icsel.PenalizedRSS(0.01),
+        "feature_groups": [0] * 200,
+        "population_gram": np.eye(201),
+    }
+    result = icsel.select(X, y, weights=np.full(5, 50), weight_kind="frequency", **options)
+    repeated = icsel.select(X.repeat(50, axis=0), y.repeat(50), **options)
+    assert (result.selected, result.k) == (repeated.selected, repeated.k)

@@ -44,6 +44,8 @@ cdef class Design:
         """Prepare for factors of this many rows."""
         cdef Int width = plan.n_slots + 1, widest = min(width, depth + LINE + 1)
         self.plan = plan
+        if plan.directions:  # a term's directions are factored together, however many
+            widest = max(widest, plan.widest_term + 1)
         if depth > width:
             arena.matrix(&self.own, width, width)
         arena.matrix(&self.small, widest, widest)
