@@ -132,6 +132,12 @@ def test_a_full_model_with_too_few_rows_is_refused(options):
         icsel.select(WIDE, y, criterion="bic", **options)
 
 
+@pytest.mark.parametrize(("method", "mend"), [("forward", "sigma2"), ("descending", "'forward'")])
+def test_cp_with_too_few_rows_names_a_mend_that_works(method, mend):
+    with pytest.raises(ValueError, match=mend):
+        icsel.select(WIDE, y, criterion="cp", method=method)
+
+
 def test_the_defaults_take_more_columns_than_rows():
     result = icsel.select(WIDE, y)
     assert (result.selected, result.criterion, result.method) == ((0,), "ebic", "forward")

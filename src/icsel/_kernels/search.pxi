@@ -25,6 +25,13 @@ cdef int refuse_rows(double n, Int k) except -1 with gil:
     )
 
 
+cdef int refuse_variance(double n, Int columns) except -1 with gil:
+    raise ValueError(
+        f"the criterion estimates sigma2 from the full model, whose {columns} columns leave "
+        f"no residual in n = {n:.0f} rows; give sigma2, or leave criterion='auto'"
+    )
+
+
 cdef int refuse_full_model(Plan plan, double n, Int columns, bint saturated) except -1 with gil:
     who = "start='full'" if plan.start_full else f"method={METHODS[plan.method]!r}"
     if not saturated:
@@ -32,11 +39,6 @@ cdef int refuse_full_model(Plan plan, double n, Int columns, bint saturated) exc
             f"{who} starts from the full model, and with {columns} columns for n = {n:.0f} rows "
             "(more than n/2) that fits noise, so criterion='auto' has no safe choice; leave "
             "method='auto', or name a criterion"
-        )
-    if plan.per_variance:
-        raise ValueError(
-            f"the criterion estimates sigma2 from the full model, whose {columns} columns leave "
-            f"no residual in n = {n:.0f} rows; give sigma2, or leave criterion='auto'"
         )
     raise ValueError(
         f"{who} needs the full model, whose {columns} columns leave no residual in n = {n:.0f} "
@@ -111,8 +113,10 @@ cdef class Search:
         self.most = <Int>min(self.model.design.p + self.plan.intercept, ceil(n) - 1)
         self.wide = columns > n / 2
         self.saturated = self.is_saturated()
-        if self.saturated and (from_full or self.plan.per_variance):
+        if self.saturated and from_full:
             refuse_full_model(self.plan, n, columns, True)
+        if self.saturated and self.plan.per_variance:
+            refuse_variance(n, columns)
         if self.wide and from_full and self.plan.auto_criterion:
             refuse_full_model(self.plan, n, columns, False)
         self.has_cap = not self.plan.has_max_size and (
