@@ -12,6 +12,7 @@ from icsel._rankings import best_per_size, top_models
 from icsel._results import CapWarning, GroupTable, Selection, SelectionTable, Step, TimeLimitWarning
 from icsel._select import select
 from icsel._select_basis import BasisSelection, select_basis
+from icsel._streams import SufficientStats
 
 __all__ = [
     "AIC",
@@ -33,6 +34,7 @@ __all__ = [
     "Selection",
     "SelectionTable",
     "Step",
+    "SufficientStats",
     "TimeLimitWarning",
     "basis",
     "best_per_size",

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 METHODS: tuple[str, ...]  # a record's `method` indexes this; "auto" is first
 BLAS_FROM: int  # BLAS is called only for designs with at least this many slots
+PAST: tuple[str, ...]  # the rows of `Factor.past`
 STEP_DTYPE: np.dtype[np.void]  # term, added, rss, ic
 
 # A record's `status` of each slot.
@@ -61,7 +62,7 @@ class Factor:
     tolerance: NDArray[np.float64]
     @property
     def past(self) -> NDArray[np.float64]:
-        """What removals need to know of each column: the rows of `Past` in history.pxi."""
+        """What removals need to know of each column; `PAST` names the rows."""
     def __init__(self, n_slots: int) -> None: ...
     def copy(self) -> Factor: ...
     def add(self, rows: Rows, start: int, stop: int) -> None:

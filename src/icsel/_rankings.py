@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from icsel._criteria import Criterion
 from icsel._global import Goal
-from icsel._input import Layout, read
+from icsel._input import Layout, is_dask, read
 from icsel._options import (
     Labels,
     Search,
@@ -19,7 +19,7 @@ from icsel._options import (
     prepare,
 )
 from icsel._results import SelectionTable
-from icsel._select import search_data
+from icsel._select import search_data, stats_of
 
 _MOST_MODELS = 100_000
 
@@ -70,6 +70,9 @@ def top_models(
     """
     goal = top(count)
     check_effort(time_limit, progress, n_threads)
+    if is_dask(X):
+        stats = stats_of(X, y, weights, fit_intercept, feature_groups, weight_kind, missing)
+        return stats._rank(goal, criterion, keep, max_size, time_limit, progress, n_threads)
     data = read(X, y, weights, is_frequency(weight_kind), drops_missing(missing), feature_groups)
     search = prepare(data.layout, criterion, "global", fit_intercept, keep, max_size)
     records, _ = search_data(data, search, time_limit, progress, n_threads, goal)
@@ -113,6 +116,9 @@ def best_per_size(
     [(), (0,), (0, 3)]
     """
     check_effort(time_limit, progress, n_threads)
+    if is_dask(X):
+        stats = stats_of(X, y, weights, fit_intercept, feature_groups, weight_kind, missing)
+        return stats._rank(EACH_SIZE, criterion, keep, max_size, time_limit, progress, n_threads)
     data = read(X, y, weights, is_frequency(weight_kind), drops_missing(missing), feature_groups)
     search = prepare(data.layout, criterion, "global", fit_intercept, keep, max_size)
     records, _ = search_data(data, search, time_limit, progress, n_threads, EACH_SIZE)

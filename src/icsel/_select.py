@@ -1,7 +1,7 @@
 """`select`: one problem, from the user's data to a Selection."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,10 +10,22 @@ from icsel._criteria import Criterion
 from icsel._engine import core
 from icsel._errors import BadValue
 from icsel._global import BEST, Goal, search_globally
-from icsel._input import Data, check_fits, read
-from icsel._options import Labels, Search, check_effort, drops_missing, is_frequency, prepare
+from icsel._input import Data, check_fits, is_dask, read
+from icsel._options import (
+    Labels,
+    Search,
+    check_criterion,
+    check_effort,
+    check_method,
+    drops_missing,
+    is_frequency,
+    prepare,
+)
 from icsel._results import Selection, warn_capped, warn_unproven
 from icsel._threads import count_parts, reduce_rows, serial_blas
+
+if TYPE_CHECKING:
+    from icsel._streams import SufficientStats
 
 Found = tuple[NDArray[np.void], NDArray[np.void]]  # the records, and the steps of a single one
 
@@ -46,7 +58,8 @@ def select(
     Parameters
     ----------
     X : array_like or table
-        A 2-D array of any real dtype and layout, or a pandas, Polars or PyArrow table.
+        A 2-D array of any real dtype and layout, a pandas, Polars or PyArrow table, or a Dask
+        array or data frame.
     y : array_like or label
         The response, or the name of a column of `X`, which is then no candidate.
     criterion : str or Criterion, default "auto"
@@ -105,6 +118,21 @@ def select(
     (0, 3)
     """
     check_effort(time_limit, progress, n_threads)
+    if is_dask(X):
+        check_criterion(criterion)  # before the long pass
+        check_method(method)
+        stats = stats_of(X, y, weights, fit_intercept, feature_groups, weight_kind, missing)
+        return stats.select(
+            criterion=criterion,
+            method=method,
+            keep=keep,
+            max_size=max_size,
+            start=start,
+            population_gram=population_gram,
+            time_limit=time_limit,
+            progress=progress,
+            n_threads=n_threads,
+        )
     data = read(X, y, weights, is_frequency(weight_kind), drops_missing(missing), feature_groups)
     layout = data.layout
     if layout.n_slots >= core.BLAS_FROM:
@@ -114,6 +142,17 @@ def select(
     )
     record, steps = search_data(data, search, time_limit, progress, n_threads)
     return Selection(record, steps, layout, search.criterion, search.fit_intercept, data.drop)
+
+
+def stats_of(
+    X: Any, y: Any, weights: Any, intercept: bool, groups: Any, weight_kind: str, missing: str
+) -> "SufficientStats":
+    """Reduce a Dask collection where it lies."""
+    from icsel._streams import SufficientStats  # which searches by this module
+
+    return SufficientStats(
+        fit_intercept=intercept, feature_groups=groups, weight_kind=weight_kind, missing=missing
+    ).add(X, y, weights)
 
 
 def search_data(

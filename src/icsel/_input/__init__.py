@@ -5,7 +5,7 @@ from icsel._input._columns import Categorical, Deferred
 from icsel._input._data import Data
 from icsel._input._layout import Layout, listing, suggestion
 from icsel._input._limits import check_fits, check_levels
-from icsel._input._read import as_table, as_vector, check_indexes, read
+from icsel._input._read import as_table, as_vector, check_indexes, is_dask, read
 
 __all__ = [
     "Categorical",
@@ -19,6 +19,7 @@ __all__ = [
     "check_fits",
     "check_indexes",
     "check_levels",
+    "is_dask",
     "listing",
     "read",
     "suggestion",

@@ -13,6 +13,7 @@ class Categorical(NamedTuple):
     codes: NDArray[np.int32]
     levels: tuple[Hashable, ...]
     declared: bool  # the levels are in the user's order; if not, they are sorted
+    text: bool = False  # it is plain text of a stream, which is judged when all of it has come
 
     @classmethod
     def of(cls, codes: NDArray[Any], values: Sequence[Any], declared: bool) -> "Categorical":

@@ -29,6 +29,10 @@ def _table_reader() -> ModuleType:
     return _tables
 
 
+def is_dask(X: Any) -> bool:
+    return type(X) is not np.ndarray and hasattr(type(X), "__dask_graph__")
+
+
 def as_table(X: Any) -> "Table | None":
     return None if isinstance(X, _NEVER_TABLES) else _table_reader().open_table(X)
 
@@ -126,7 +130,7 @@ def _read_table(
         panels += [matrix[:, gap + 1 : stop] for gap, stop in pairwise(gaps) if stop > gap + 1]
     else:
         for column, name in enumerate(names):
-            panel = table.panel(name)
+            panel = table.panel(name, piece=piece)
             if isinstance(panel, Categorical):
                 if not piece and len(panel.levels) > FEW_LEVELS:
                     panel = panel.trimmed()

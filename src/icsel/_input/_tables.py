@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from icsel._input._arrays import DATE_MEND, REAL_KINDS, as_numbers, is_number
 from icsel._input._columns import Categorical, Deferred, Panel
 from icsel._input._layout import listing
-from icsel._input._text import check_text
+from icsel._input._limits import FEW_LEVELS
+from icsel._input._text import check_spelling, check_text
 
 _CHEAP_CELLS = 2**18  # a table this small may be copied
 _CHEAP_ROWS = 2**15  # and so may a column this short
@@ -73,8 +74,11 @@ class Table(ABC):
             if repeated := [name for name in dict.fromkeys(names) if counts[name] > 1]:
                 raise ValueError(f"X has duplicate column names, {listing(repeated)}: rename them")
 
-    def panel(self, name: Hashable, series: Any = None) -> Panel:
-        """Return a candidate column; pass its series if that is at hand."""
+    def panel(self, name: Hashable, series: Any = None, *, piece: bool = False) -> Panel:
+        """Return a candidate column; pass its series if that is at hand.
+
+        A few values in a `piece` of a stream do not show what its text holds.
+        """
         if series is None:
             series = self.series(name)
         if self.is_plain(series):
@@ -87,8 +91,9 @@ class Table(ABC):
             return self.encode(series)
         if _is_text(wrapped):
             column = self.encode(series)
-            check_text(name, column.levels)
-            return column
+            check = check_spelling if piece and len(column.levels) <= FEW_LEVELS else check_text
+            check(name, column.levels)
+            return column._replace(text=piece)
         if self.n_rows > _CHEAP_ROWS and _is_numeric(dtype):
             return Deferred(wrapped, _to_floats)
         return self.numbers(series, f"column {name!r}")

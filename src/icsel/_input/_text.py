@@ -44,6 +44,10 @@ def check_text(name: Hashable, levels: Sequence[Any]) -> None:
             + ": convert it to numbers, or read the file with its own decimal mark and marks for "
             f"missing values. {_OR_DECLARE}"
         )
+    check_spelling(name, levels)
+
+
+def check_spelling(name: Hashable, levels: Sequence[Any]) -> None:
     spelling: dict[str, str] = {}
     for level in levels:
         if (first := spelling.setdefault(_gist(level), level)) != level:

@@ -12,8 +12,8 @@ cdef enum:
 # Multiples of the estimated rounding, within which a pivot is 0 and a leverage is 1.
 cdef double PIVOT_MARGIN = 32
 cdef double LEVERAGE_MARGIN = 256
-# The relative error that a removal may leave (as estimated: some ten times the true one), and
-# the share of a column that it may take for rounding when the rank drops.
+# The relative error that a removal may leave (by an estimate that errs on the high side),
+# and the share of a column that it may take for rounding when the rank drops.
 cdef double MOST_ERROR = 1e-5
 cdef double MOST_HIDDEN = 1e-4
 

@@ -1,5 +1,7 @@
 # What a factor remembers of its past, by which a removal tells content from rounding.
 
+PAST = ("given", "updates", "wear", "peak", "latest", "log_steps", "steps")
+
 cdef enum Past:  # the rows of `Factor.history`, which has an entry for each column
     GIVEN  # the tolerance that the data came with
     UPDATES  # how many have not yet been counted in WEAR

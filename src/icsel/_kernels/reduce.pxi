@@ -43,11 +43,11 @@ cdef class Reducer:
             self.reduce(span)
             total.take(self.factor, self.scratch)
             return 0
-        for j in range(1, self.width):
-            total.move_shift(j, total.mean(j))
         self.reader.restart()
         if not self.absorb_rows(total, span):
             self.reader.refuse(span)
+        for j in range(1, self.width):
+            total.move_shift(j, total.mean(j))
         total.n += self.reader.n
         total.log_weights += self.reader.log_weights()
         self.reader.rows.fill_tolerance(self.scratch)
