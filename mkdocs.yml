@@ -39,6 +39,12 @@ nav:
       - formulas.md
       - sklearn.md
       - plots.md
+  - In production:
+      - batches.md
+  - Series and theory:
+      - autoregression.md
+      - bases.md
+      - papers.md
   - Look up:
       - reference.md
       - accuracy.md
