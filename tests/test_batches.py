@@ -83,17 +83,19 @@ def test_a_stack_of_problems(rng):
 
 @seeded(50)
 def test_targets_on_one_design(rng):
-    n, count = int(rng.choice([6, 25, 80])), int(rng.choice([1, 3, 23]))
+    n, count = int(rng.choice([6, 25, 80])), int(rng.choice([1, 3, 45, 45]))
     X, y, weights, options = flawed_problem(rng, n)
     Y = y[:, None] * rng.choice([0, 1, 1, 1e6], count)
     Y += rng.standard_normal((n, count)) * rng.choice([0, 1, 1], count)
+    if rng.random() < 0.5:  # no target is fitted nearly exactly, so X's own factor serves
+        Y = y[:, None] + rng.standard_normal((n, count))
     Y[rng.integers(n, size=2), rng.integers(count, size=2)] = rng.choice([np.nan, np.inf, 1], 2)
     Y = np.asarray(Y, order=rng.choice(["C", "F"]))
     each = None if weights is None else np.tile(weights[:, None], count)
     if weights is not None and rng.random() < 0.5:
         weights = each = rng.permuted(each, axis=0)
     table = icsel.select_many(X, Y, weights=weights, **options, on_error="record")
-    for i in range(count):
+    for i in rng.permutation(count)[:15]:
         assert_item(table, i, X, Y[:, i], **weights_of(each, np.s_[:, i]), **options)
 
 
@@ -222,6 +224,20 @@ def test_targets_keep_their_own_precision_and_units():
     assert table.ok.tolist() == [True] * 4 + [False]
     for name in ("tiny", "huge", "y"):
         assert table.get(name).rss == pytest.approx(icsel.select(X, Y[name]).rss, abs=0, rel=1e-9)
+
+
+@pytest.mark.parametrize("noise", [1, 1e-2, 1e-6, 0])
+def test_targets_lose_no_digits_to_a_shared_factor(noise):
+    pd = pytest.importorskip("pandas")
+    X, _ = plain_problem(700)
+    X[:, 1] = X[:, 0] + 0.05 * X[:, 1]
+    frame = pd.DataFrame(X).assign(kind=pd.Categorical(np.arange(700) % 3), constant=0.1)
+    signal = 1e3 + 20 * (X[:, 1] - X[:, 0]) + np.arange(700) % 3
+    Y = signal[:, None] + noise * np.random.default_rng(1).standard_normal((700, 101))
+    table = icsel.select_many(frame, Y)
+    for i in (0, 50, 100):
+        assert_item(table, i, frame, Y[:, i])
+        assert table.rss[i] == pytest.approx(icsel.select(frame, Y[:, i]).rss, rel=1e-8, abs=0)
 
 
 @pytest.mark.parametrize("n_levels", [3, 60])

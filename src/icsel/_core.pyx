@@ -75,6 +75,7 @@ include "_kernels/global_slices.pxi"
 
 # Many problems in one loop
 include "_kernels/labels.pxi"
+include "_kernels/projection.pxi"
 include "_kernels/batch.pxi"
 include "_kernels/batch_targets.pxi"
 include "_kernels/batch_groups.pxi"

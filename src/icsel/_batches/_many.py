@@ -87,8 +87,8 @@ def select_many(
         problems = partial(core.Problems, plan, many.X, many.Y, many.weights, frequency, drop)
         solved = solve_all(problems, plan.dtype, count, item_cost(search, data.n_rows), effort)
         return tabulate(SelectionTable, solved, data, search, effort, many.labels, ("problem",))
-    # A panel as wide as X costs least for each target.
-    width = math.ceil(count / math.ceil(count / max(plan.n_slots, 20)))
+    # Targets go in equal panels, each wide enough to repay a pass over X.
+    width = math.ceil(count / math.ceil(count / max(plan.n_slots, 42)))
     targets = partial(
         core.Targets,
         plan,

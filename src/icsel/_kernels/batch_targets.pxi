@@ -3,8 +3,9 @@
 
 @cython.final
 cdef class Targets(Batch):
-    """A panel of targets is reduced together with X, and each one's factor is cut from theirs.
+    """X is factored once. Panels of targets extend its factor, and each target's is cut out.
 
+    Where that would lose accuracy, the panel is reduced together with X by the stable route.
     A target that is not `shared`, having gaps or weights of its own, is reduced by itself.
     """
 
@@ -12,6 +13,7 @@ cdef class Targets(Batch):
     cdef Rows targets
     cdef Rows panel_rows  # [X, a panel of targets]
     cdef Reducer panel_reducer
+    cdef Projector projector  # or None
     cdef const uint8_t[::1] shared
     cdef Int panel, panel_width, current, weight_stride
     cdef bint panel_is_reduced
@@ -35,6 +37,16 @@ cdef class Targets(Batch):
             blanks = np.broadcast_to(0.0, (n_rows, panel_width - 1))
             self.panel_rows = Rows([*panels, blanks], blank, weights, frequency, drop_missing)
             self.panel_reducer = new_reducer(self.panel_rows, n_rows, False)
+            if self.n_items > panel_width and self.reducer.by_levels is None:
+                self.factor_design(span_of(0, n_rows, NULL))
+
+    cdef int factor_design(self, Span span) except -1:
+        cdef Projector projector = new_projector(self.plan.n_slots, self.panel_width)
+        cdef bint safe
+        with nogil:
+            safe = span.count <= PIECE_ROWS and projector.factor_design(self.reducer, span)
+        self.projector = projector if safe else None
+        return 0
 
     cdef int solve_item(self, Int item, Record* record) except -1 nogil:
         self.place(self.rows, 0, item)
@@ -57,6 +69,7 @@ cdef class Targets(Batch):
         column.slot = self.plan.n_slots + position
 
     cdef int reduce_panel(self, Int panel) except -1 nogil:
+        cdef Span span = span_of(0, self.rows.n_rows, NULL)
         cdef Int position, target
         for position in range(self.panel_width):
             target = panel * self.panel_width + position
@@ -65,7 +78,8 @@ cdef class Targets(Batch):
             self.place(self.panel_rows, position, target)
         self.panel_rows.find_runs()
         self.panel, self.panel_is_reduced = panel, False
-        self.panel_reducer.reduce(span_of(0, self.rows.n_rows, NULL))
+        if self.projector is None or not self.projector.extend(self.panel_reducer, span):
+            self.panel_reducer.reduce(span)
         self.panel_is_reduced = True
         return 0
 

@@ -36,20 +36,23 @@ cdef void add_tile(Strip* out, Int stride, Matrix a, Matrix b, Int rows) noexcep
             store(target, load(target) + total[i][v])
 
 
+cdef inline void add_band(Matrix out, Matrix a, Matrix b, Int rows, Int width) noexcept nogil:
+    """out[:LANES, :width] += a[:rows, :LANES].T @ b[:rows, :width]"""
+    cdef Int j
+    for j from 0 <= j < width by STRIP:
+        if width - j > 2 * LANES:
+            add_tile(<ThreeVectors*>at(out, 0, j), out.stride, a, corner(b, 0, j), rows)
+        elif width - j > LANES:
+            add_tile(<TwoVectors*>at(out, 0, j), out.stride, a, corner(b, 0, j), rows)
+        else:
+            add_tile(<OneVector*>at(out, 0, j), out.stride, a, corner(b, 0, j), rows)
+
+
 cdef void add_products(Matrix out, Matrix a, Matrix b, Int rows, Int width) noexcept nogil:
     """out += a[:rows].T @ b[:rows], in the tiles that cover the upper triangle"""
-    cdef Matrix left, right
-    cdef Int i, j
+    cdef Int i
     for i from 0 <= i < width by LANES:
-        left = corner(a, 0, i)
-        for j from i <= j < width by STRIP:
-            right = corner(b, 0, j)
-            if width - j > 2 * LANES:
-                add_tile(<ThreeVectors*>at(out, i, j), out.stride, left, right, rows)
-            elif width - j > LANES:
-                add_tile(<TwoVectors*>at(out, i, j), out.stride, left, right, rows)
-            else:
-                add_tile(<OneVector*>at(out, i, j), out.stride, left, right, rows)
+        add_band(corner(out, i, i), corner(a, 0, i), corner(b, 0, i), rows, width - i)
 
 
 cdef void add_gram(Matrix gram, Matrix block, Int rows, Int width) noexcept nogil:
