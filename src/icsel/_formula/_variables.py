@@ -32,7 +32,8 @@ def open_data(data: Any) -> "Table":
 
 
 def _pandas() -> Any:
-    import pandas  # formulaic depends on it
+    formulaic()  # which depends on pandas, and whose absence names the extra
+    import pandas
 
     return pandas
 
@@ -180,7 +181,7 @@ def _series(table: "Table", name: Hashable) -> Any:
     if wrapped.dtype.is_numeric():
         return pandas.Series(table.numbers(series, f"column {name!r}"), copy=False)
     if isinstance(wrapped.dtype, nw.Categorical | nw.Enum):
-        codes, levels, _ = table.encode(series)
+        codes, levels, *_ = table.encode(series)
         return pandas.Series(pandas.Categorical.from_codes(codes, levels))
     return pandas.Series(wrapped.to_numpy())
 

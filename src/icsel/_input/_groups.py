@@ -123,7 +123,7 @@ def _group_by_one(values: Any, what: str) -> Grouping:
     elif not isinstance(values, np.ndarray):
         values = _table_reader().series_labels(values)
         if isinstance(values, tuple):
-            codes, levels, _ = values.trimmed()  # type: ignore[attr-defined]
+            codes, levels, *_ = values.trimmed()  # type: ignore[attr-defined]
             return Grouping(codes, _narrowed(np.fromiter(levels, object, len(levels))))
     array = as_array(values, what)
     if array.ndim != 1:

@@ -76,7 +76,7 @@ class GroupTable(SelectionTable):
                 if column not in layout.levels:
                     numbers[column] = table.numbers(series, f"column {table.names[place]!r}")
                     continue
-                codes, levels, _ = table.encode(series)
+                codes, levels, *_ = table.encode(series)
                 fitted += self._effects(column, codes, levels, group, positions, coef, status)
         self._add_products(fitted, numbers, group, coef, status)
         return fitted
