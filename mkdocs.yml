@@ -41,6 +41,7 @@ nav:
       - plots.md
   - In production:
       - batches.md
+      - streams.md
   - Series and theory:
       - autoregression.md
       - bases.md
@@ -48,6 +49,7 @@ nav:
   - Look up:
       - reference.md
       - accuracy.md
+      - file-format.md
   - Develop:
       - architecture.md
       - contributing.md

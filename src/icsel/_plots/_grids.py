@@ -1,6 +1,6 @@
 """Pictures of many models, as grids of their terms."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -48,7 +48,7 @@ def draw_items(
     selected: NDArray[np.bool_],
     terms: Sequence[Hashable],
     ok: NDArray[np.bool_],
-    label: Callable[[int], object],
+    index: NDArray[Any],
     index_name: str,
 ) -> "Axes":
     """Draw a column for each item; neighbours that must share one show how often a term is in."""
@@ -63,7 +63,7 @@ def draw_items(
     image = _draw_grid(ax, share, "Blues", (len(shown), count))
     if image is not None and count > _MOST_STRIPES:
         ax.figure.colorbar(image, ax=ax, label="share of the models", aspect=40)
-    label_ticks(ax, "x", count, lambda i: short(label(i)), most=count if few else 10)
+    label_ticks(ax, "x", count, lambda i: _name(index[i]), most=count if few else 10)
     label_ticks(ax, "y", len(shown), lambda j: short(terms[shown[j]]))
     ax.set_xlabel(short(index_name), **LITERAL)
     ax.set_ylabel(caption)
@@ -72,6 +72,14 @@ def draw_items(
         title += f"; {failed:,} failed" + ("" if solved.all() else ", in red")
     ax.set_title(title)
     return ax
+
+
+def _name(label: object) -> str:
+    if isinstance(label, tuple):
+        return ", ".join(map(_name, label))
+    if isinstance(label, np.datetime64):
+        return str(np.datetime_as_string(label, "auto"))
+    return short(label)
 
 
 def _terms_to_show(

@@ -222,7 +222,7 @@ class SelectionTable(Items[Selection]):
             return _plots.draw_rivals(
                 ax, selected, self.terms, self.ic, self._index, name, criterion
             )
-        return _plots.draw_items(ax, selected, self.terms, self.ok, self._index.__getitem__, name)
+        return _plots.draw_items(ax, selected, self.terms, self.ok, self._index, name)
 
     def _has_rivals(self) -> bool:
         """Whether the items are models of the same rows, whose criteria can be compared."""
