@@ -22,8 +22,9 @@ cdef int seed_once(Search search, Leaders* leaders, Seeding* seeding) except -1 
     move = search.best_move(DROPS if seeding.stage == COMING_DOWN else ADDS)
     if move.term >= 0:
         seeding.terms[move.term] ^= 1
-        if seeding.stage == IMPROVING and search.criterion.prefers(search.model.score(), move.score):
-            seeding.stage = GOING_UP
+        if seeding.stage == IMPROVING:
+            if not search.criterion.prefers(move.score, search.model.score()):
+                seeding.stage = GOING_UP
     elif seeding.stage != COMING_DOWN and not search.saturated:
         seeding.stage = COMING_DOWN
         search.fill()

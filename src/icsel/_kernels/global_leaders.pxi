@@ -10,6 +10,9 @@ cdef struct Leaders:
     Score* scores  # for each place; k is -1 in an empty one
     uint8_t* models  # for each place, a flag for each term
     uint32_t* hashes
+    # The best score that has held or tied with the last place (by terms, each place); k is -1 if
+    # none. A newcomer must at least tie with it, so a chain of ties cannot drift from the optimum.
+    Score* bars
     Int* twin  # for each term, the next that is a copy of it, or -1
     # For each size, the most RSS that could still win, widened to allow for ties. It only falls,
     # so threads may read it without the lock.
@@ -106,47 +109,76 @@ cdef bint has_idle_term(Search search) noexcept nogil:
     return False
 
 
+cdef inline int compare_leaders(
+    Search search, const Leaders* leaders, Score a, Score b
+) noexcept nogil:
+    """As Criterion.compare; but by terms, only the RSS counts."""
+    if leaders.rules.by_terms:
+        a.k = b.k
+    return search.criterion.compare(a, b)
+
+
 cdef inline bint beats(
     Search search, const Leaders* leaders, Score score, const uint8_t* terms, Int place
 ) noexcept nogil:
     """Among ties, the model that keeps the earlier terms wins."""
-    if leaders.rules.by_terms:
-        score.k = leaders.scores[place].k
-    cdef int order = search.criterion.compare(score, leaders.scores[place])
+    cdef int order = compare_leaders(search, leaders, score, leaders.scores[place])
     return (order or memcmp(model_at(leaders, place), terms, search.plan.n_terms)) < 0
 
 
 cdef bint enrol(
     Search search, Leaders* leaders, Score score, const uint8_t* terms, uint32_t code
 ) noexcept nogil:
-    """Give a model its place, if it earns one."""
-    cdef Int place = score.size, low = 0, high = leaders.count, middle
-    if leaders.rules.by_terms:
-        if leaders.scores[place].k >= 0 and not beats(search, leaders, score, terms, place):
-            return False
-    else:
-        while low < high:
-            middle = (low + high) // 2
-            if beats(search, leaders, score, terms, leaders.order[middle]):
-                high = middle
-            else:
-                low = middle + 1
-        if low == leaders.capacity:
-            return False
-        place = leaders.count if leaders.count < leaders.capacity else last_place(leaders)
-        leaders.count = min(leaders.count + 1, leaders.capacity)
-        memmove(
-            leaders.order + low + 1, leaders.order + low, (leaders.count - 1 - low) * sizeof(Int)
-        )
-        leaders.order[low] = place
-    leaders.scores[place] = score
-    leaders.hashes[place] = code
-    memcpy(model_at(leaders, place), terms, search.plan.n_terms)
-    if leaders.rules.by_terms:
-        lower_need(leaders, place, score.rss + 4 * score.slack)
+    """Give a model a place, if it earns one."""
+    cdef Score* bar = leaders.bars + (score.size if leaders.rules.by_terms else 0)
+    cdef Int place = score.size
+    if bar.k >= 0 and compare_leaders(search, leaders, score, bar[0]) > 0:
+        return False
+    if not leaders.rules.by_terms:
+        place = make_room(search, leaders, score, terms)
+    elif bar.k >= 0 and not beats(search, leaders, score, terms, place):
+        place = -1
+    if place >= 0:
+        leaders.scores[place] = score
+        leaders.hashes[place] = code
+        memcpy(model_at(leaders, place), terms, search.plan.n_terms)
+    if leaders.rules.by_terms or place < 0:
+        raise_bar(search, leaders, bar, score)
     elif leaders.count == leaders.capacity:
-        lower_needs(search, leaders, leaders.scores[last_place(leaders)])
-    return True
+        raise_bar(search, leaders, bar, leaders.scores[last_place(leaders)])
+    return place >= 0
+
+
+cdef Int make_room(
+    Search search, Leaders* leaders, Score score, const uint8_t* terms
+) noexcept nogil:
+    """Put a model in the order, and return its place: a free one, the last leader's, or -1."""
+    cdef Int place, low = 0, high = leaders.count, middle
+    while low < high:
+        middle = (low + high) // 2
+        if beats(search, leaders, score, terms, leaders.order[middle]):
+            high = middle
+        else:
+            low = middle + 1
+    if low == leaders.capacity:
+        return -1
+    place = leaders.count if leaders.count < leaders.capacity else last_place(leaders)
+    leaders.count = min(leaders.count + 1, leaders.capacity)
+    memmove(leaders.order + low + 1, leaders.order + low, (leaders.count - 1 - low) * sizeof(Int))
+    leaders.order[low] = place
+    return place
+
+
+cdef void raise_bar(Search search, Leaders* leaders, Score* bar, Score score) noexcept nogil:
+    cdef Score challenger = score, holder = bar[0]
+    challenger.slack = holder.slack = 0
+    if bar.k >= 0 and compare_leaders(search, leaders, challenger, holder) >= 0:
+        return
+    bar[0] = score
+    if leaders.rules.by_terms:
+        lower_need(leaders, score.size, score.rss + 4 * score.slack)
+    else:
+        lower_needs(search, leaders, score)
 
 
 cdef inline Int last_place(const Leaders* leaders) noexcept nogil:
@@ -159,22 +191,22 @@ cdef inline void lower_need(Leaders* leaders, Int size, double rss) noexcept nog
     leaders.need[size] = min(leaders.need[size], rss)
 
 
-cdef void lower_needs(Search search, Leaders* leaders, Score last) noexcept nogil:
-    """Find the RSS at which each k ties with the last leader. A larger k never needs less."""
+cdef void lower_needs(Search search, Leaders* leaders, Score bar) noexcept nogil:
+    """Find the RSS at which each k ties with the bar. A larger k never needs less."""
     cdef const double* penalty = search.criterion.penalty
     cdef double least = search.model.design.noise[search.model.design.p] ** 2
     cdef double rss, saving, most = NO_CHANCE
     cdef Int k
     for k in reversed(range(leaders.rules.most_k + 1)):
-        saving = (penalty[last.k] - penalty[k]) * search.criterion.penalty_unit
-        rss = last.rss + 4 * last.slack
+        saving = (penalty[bar.k] - penalty[k]) * search.criterion.penalty_unit
+        rss = bar.rss + 4 * bar.slack
         if isnan(saving):  # both penalties are infinite, so the smaller model wins
-            rss = INFINITY if k < last.k else rss if k == last.k else 0
+            rss = INFINITY if k < bar.k else rss if k == bar.k else 0
         elif search.plan.log_form:
             rss *= exp(saving / search.criterion.n)
         else:
             rss += saving / search.criterion.unit
-        if rss > least or (k <= last.k and rss * (1 + TIE) >= least):
+        if rss > least or (k <= bar.k and rss * (1 + TIE) >= least):
             most = max(most, rss)
         lower_need(leaders, k, most)
 

@@ -33,6 +33,7 @@ cdef Tree* new_tree(Search search, Int count, bint by_terms) except NULL nogil:
     leaders.capacity = count = n_terms + 1 if by_terms else count
     leaders.order = search.arena.integers(count)
     leaders.scores = <Score*>search.arena.take(count, sizeof(Score))
+    leaders.bars = <Score*>search.arena.take(count, sizeof(Score))
     leaders.models = <uint8_t*>search.arena.take(count, n_terms)
     leaders.hashes = <uint32_t*>search.arena.take(count, sizeof(uint32_t))
     leaders.twin = search.arena.integers(n_terms)
@@ -96,7 +97,7 @@ cdef int reset_leaders(Search search, Leaders* leaders) except -1 nogil:
         leaders.rules.doubtful += 8 * search.model.design.noise[i]
     leaders.count = leaders.n_scored = leaders.n_moves = 0
     for i in range(leaders.capacity):
-        leaders.scores[i].k, leaders.hashes[i] = -1, 0
+        leaders.scores[i].k, leaders.bars[i].k, leaders.hashes[i] = -1, -1, 0
     for i in range(largest_size(&leaders.rules) + 1):
         leaders.need[i] = INFINITY
     for i in range(search.plan.n_terms):
