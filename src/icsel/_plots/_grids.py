@@ -79,7 +79,7 @@ def _name(label: object) -> str:
         return ", ".join(map(_name, label))
     if isinstance(label, np.datetime64):
         return str(np.datetime_as_string(label, "auto"))
-    return short(label)
+    return short(label).removesuffix(" 00:00:00")
 
 
 def _terms_to_show(

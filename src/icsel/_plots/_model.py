@@ -19,7 +19,7 @@ def draw_path(
     title: str,
 ) -> "Axes":
     """Draw the criterion at the start and after each move."""
-    moves = ["start", *(f"{'+' if step[0] == 'add' else '-'} {short(step[1])}" for step in steps)]
+    moves = ["start", *(f"{step[0]} {short(step[1])}" for step in steps)]
     values = [start, *(step[3] for step in steps)]
     ax = axes_for(ax, across=len(moves) if len(moves) <= _MOST_NAMED else _MOST_NAMED // 2)
     ax.plot(values, marker="o", markersize=4 if len(moves) < 50 else 2)
