@@ -58,24 +58,33 @@ def test_any_chunking_and_merge_tree(rng):
     assert_same_model(parts[0].select(**options), icsel.select(**arguments | options))
 
 
-@seeded(150)
-def test_any_removals(rng):
+def removal_is_accepted(rng, new_flaws):
+    """Remove 60 rows in pieces, and check the answer. `new_flaws` hold only in the rest."""
     _, arguments = random_problem(rng, n=160)
     empty, take, options = split(arguments)
-    # Flaws that hold only among the rows that stay.
-    arguments["X"][:60] += rng.standard_normal(arguments["X"][:60].shape) * (rng.random() < 0.5)
-    arguments["y"][:60] += rng.standard_normal(60) * (rng.random() < 0.5)
+    arguments["X"][:60] += rng.standard_normal(arguments["X"][:60].shape) * new_flaws
+    arguments["y"][:60] += rng.standard_normal(60) * new_flaws
     stats = empty().add(*take(slice(None)))
-    left = dict(zip(("X", "y", "weights"), take(slice(60, None)), strict=True))
     try:
         for rows in pieces(rng, 60):
             stats.remove(*take(rows))
-    except ValueError:  # only where a residual shrinks a hundredfold and does not vanish
-        data = np.c_[left["X"], left["y"]]
-        spreads = np.linalg.svd(data - data.mean(axis=0), compute_uv=False)
-        assert ((spreads > 1e-6) & (spreads < 0.1)).any()
-    else:
-        assert_same_model(stats.select(**options), icsel.select(**arguments | left), 2e-5)
+    except ValueError as error:
+        if "too few correct digits" in str(error):
+            return False
+        raise
+    left = dict(zip(("X", "y", "weights"), take(slice(60, None)), strict=True))
+    tolerance = 2e-5 if new_flaws else 1e-7
+    assert_same_model(stats.select(**options), icsel.select(**arguments | left), tolerance)
+    return True
+
+
+@seeded(100)
+def test_any_removals(rng):
+    assert removal_is_accepted(rng, new_flaws=False)
+
+
+def test_removals_that_bare_a_flaw_are_right_and_seldom_refused():
+    assert sum(removal_is_accepted(np.random.default_rng(seed), True) for seed in range(150)) >= 145
 
 
 @seeded(6)
@@ -192,6 +201,28 @@ def test_a_window_of_single_rows():
         stats.add(X[first + 100], y[first + 100]).remove(X[first], y[first])
     assert_same_model(stats.select(), icsel.select(X[4900:], y[4900:]))
     assert stats.select().dropped == {2: "aliased", 3: "constant"}
+
+
+@pytest.mark.parametrize("size", [1, 100])
+def test_a_residual_that_removal_hides_buys_no_term(size):
+    X, y = numbers(1000)
+    y[100:] = X[100:, 0] + 1e-8 * np.random.default_rng(1).standard_normal(900)
+    stats = SufficientStats().add(X, y)
+    for first in range(0, 200, size):
+        stats.remove(X[first : first + size], y[first : first + size])
+    assert stats.select().selected == (0,)
+
+
+@pytest.mark.parametrize("scale", [1e9, 1e12, 1e20])
+@pytest.mark.parametrize("size", [1, 900])
+def test_a_change_of_units_is_not_taken_for_a_constant(scale, size):
+    X, y = numbers(1000)
+    X[:900, 0] *= scale
+    stats = SufficientStats().add(X, y)
+    for first in range(0, 900 - size, size):
+        stats.remove(X[first], y[first])
+    last = slice(900 - size, 900)
+    assert_refused(stats, ValueError, "digits", lambda: stats.remove(X[last], y[last]))
 
 
 def test_removing_everything_starts_afresh():

@@ -259,7 +259,7 @@ cdef class Downdate:
 
     cdef int settle(self) except -1 nogil:
         """Refuse a result that is not accurate, and widen the tolerances by what was lost."""
-        cdef double pivot, error, spread
+        cdef double pivot, error
         cdef Int j
         self.survey()
         if self.r.data[0] == 0:
@@ -274,16 +274,35 @@ cdef class Downdate:
         for j in range(1, self.width):
             error = PIVOT_MARGIN * self.shrinkage * self.wear[j]
             if at(self.r, j, j)[0] == 0:
-                spread = usual_spread(self.factor, j)
-                if self.norm[j] > error:
-                    spread = max(self.norm[j], spread if spread < INFINITY else 0)
-                if max(self.hidden[j], error) > MOST_HIDDEN * spread + self.given(j):
-                    refuse_removal(j, False)
-                if self.norm[j] <= error:
-                    self.make_constant(j, self.whole(j) <= error)
-            error = error / self.whole(j) if self.whole(j) else 0
-            self.factor.rounding[j] = past(self.factor, GIVEN)[j] + error
+                self.settle_vanished(j, error)
+            self.widen_tolerance(j, error)
         return 0
+
+    cdef int settle_vanished(self, Int j, double error) except -1 nogil:
+        """Accept a zero pivot only if what it may hide is small beside the column's values."""
+        cdef double spread = usual_spread(self.factor, j), stray
+        if self.norm[j] > error:
+            spread = max(self.norm[j], spread if spread < INFINITY else 0)
+        if max(self.hidden[j], error) > MOST_HIDDEN * spread + self.given(j):
+            refuse_removal(j, False)
+        if self.norm[j] <= error:
+            self.make_constant(j, self.whole(j) <= error)
+            # A recent value that is near the constant, yet not it, shows a change of scale.
+            stray = fabs((past(self.factor, LATEST)[j] - self.factor.offsets[j]) * self.r.data[0])
+            if stray / sqrt(self.factor.n) <= self.hidden[j]:
+                if stray > (error + self.given(j) if self.whole(j) else 0):
+                    refuse_removal(j, False)
+            self.hidden[j] = 0
+        return 0
+
+    cdef void widen_tolerance(self, Int j, double error) noexcept nogil:
+        """A hidden residual leaves its chance correlations behind, for as long as it is hidden."""
+        cdef double whole = self.whole(j), tolerance = past(self.factor, GIVEN)[j]
+        if whole:
+            tolerance += (error + self.hidden[j]) / whole
+            if self.norm[j] and fabs(at(self.r, j, j)[0]) <= self.factor.rounding[j] * whole:
+                tolerance = max(tolerance, self.factor.rounding[j])
+        self.factor.rounding[j] = tolerance
 
     cdef void make_constant(self, Int j, bint zero) noexcept nogil:
         cdef Int i

@@ -50,7 +50,9 @@ cdef void note_rows(Factor factor, Reducer reducer, Span span) noexcept nogil:
         past(factor, GIVEN)[j] = max(past(factor, GIVEN)[j], row[j])
         past(factor, UPDATES)[j] += 1 + min(span.count, PIECE_ROWS) // 1024
     for r in range(count):
-        reducer.reader.rows.read(reducer.reader.block, part_of(span, r * span.count // count, 1))
+        reducer.reader.rows.read(
+            reducer.reader.block, part_of(span, (r + 1) * span.count // count - 1, 1)
+        )
         for j in range(factor.width):
             step = fabs(row[j] - latest[j])
             if 0 < step < INFINITY:
@@ -62,6 +64,7 @@ cdef void note_rows(Factor factor, Reducer reducer, Span span) noexcept nogil:
 
 
 cdef void merge_history(Factor factor, Factor other) noexcept nogil:
+    """The other's rows count as the later ones."""
     cdef Int j
     for j in range(factor.width):
         past(factor, GIVEN)[j] = max(past(factor, GIVEN)[j], past(other, GIVEN)[j])
@@ -70,6 +73,8 @@ cdef void merge_history(Factor factor, Factor other) noexcept nogil:
         past(factor, PEAK)[j] = hypotenuse(past(factor, PEAK)[j], past(other, PEAK)[j])
         past(factor, LOG_STEPS)[j] += past(other, LOG_STEPS)[j]
         past(factor, STEPS)[j] += past(other, STEPS)[j]
+        if not isnan(past(other, LATEST)[j]):
+            past(factor, LATEST)[j] = past(other, LATEST)[j]
 
 
 cdef inline double usual_spread(Factor factor, Int j) noexcept nogil:

@@ -28,8 +28,8 @@ class Tiers(NamedTuple):
 
     def total(self) -> core.Factor:
         """Return a new factor of all the rows."""
-        total = self.factors[0].copy()
-        for factor in self.factors[1:]:
+        total = self.factors[-1].copy()
+        for factor in self.factors[-2::-1]:
             total.merge(factor)
         return total
 
