@@ -57,7 +57,7 @@ def in_layout(data: Data, layout: Layout) -> Data:
 def numbers_of(data: Data) -> Data:
     """Return the rows with zeros for their categoricals, which may have no level at all."""
     zeros = np.broadcast_to(0.0, data.n_rows)
-    panels = [zeros if isinstance(panel, Categorical) else panel for panel in data.panels]
+    panels: list[Panel] = [zeros if isinstance(one, Categorical) else one for one in data.panels]
     layout = Layout(data.layout.names)
     return Data(layout, panels, data.y, data.weights, data.frequency, data.drop, data.index)
 

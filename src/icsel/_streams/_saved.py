@@ -33,7 +33,7 @@ def save(path: _file.StrPath, settings: Settings, summary: Summary | None) -> No
     schema, factor = summary.schema, summary.tiers.total()
     header["named"] = schema.layout.by_name
     header["columns"] = [_describe(schema, column) for column in range(len(schema.layout.names))]
-    parts = [
+    parts: list[Any] = [
         [factor.n, factor.log_weights],
         schema.counts,
         factor.shift,
