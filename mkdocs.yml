@@ -36,6 +36,7 @@ nav:
       - coming-from.md
   - Use:
       - input.md
+      - global.md
       - formulas.md
       - sklearn.md
       - plots.md
