@@ -80,6 +80,17 @@ cdef class Model:
             self.k = self.intercept + self.tableau.rank
         return pulse(&self.tableau.work, count * self.design.depth * self.design.p)
 
+    cdef void leap_to_full(self) noexcept nogil:
+        """Add every term that has columns, if that is quicker in one go."""
+        cdef Int term
+        if self.swept and self.design.p <= MOST_INVERTED:
+            self.sweep.fill()
+            self.k = self.intercept + self.design.p
+            for term in range(self.n_terms):
+                if not self.has[term] and self.design.first[term] < self.design.first[term + 1]:
+                    self.has[term] = True
+                    self.size += 1
+
     cdef int add_all(self, const uint8_t* terms) except -1 nogil:
         cdef Int term
         for term in range(self.n_terms):

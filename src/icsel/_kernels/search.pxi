@@ -156,6 +156,7 @@ cdef class Search:
     cdef int fill(self) except -1 nogil:
         """Go to the full model."""
         cdef Int term
+        self.model.leap_to_full()
         for term in range(self.plan.n_terms):
             if not self.model.has[term] and self.model.k < self.model.design.n:
                 self.admit(term)

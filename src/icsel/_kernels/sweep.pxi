@@ -2,6 +2,7 @@
 
 cdef enum:
     MOST_PENDING = 32
+    MOST_INVERTED = 128  # columns; for more, sweeps in blocks use the cache better
 
 
 @cython.final
@@ -51,6 +52,35 @@ cdef class Sweep:
         fill_zero(self.ticket, padded(width))
         for i in range(self.p if self.design.is_plain else 0):
             self.ticket[i] = 0 if self.design.plan.kept[i] else self.p + i
+
+    cdef void fill(self) noexcept nogil:
+        """Go straight to the model with every column: inv(X'X) = inv(R) @ inv(R).T."""
+        cdef Matrix r = self.design.r, inverse = self.design.small
+        cdef Int i, j, p = self.p
+        cdef double* row
+        for i in range(p):
+            row = at(inverse, i, 0)
+            for j from 0 <= j <= p by LANES:
+                store(row + j, splat(0))
+            store(row + aligned(i), lanes_from(i % LANES) - lanes_from(i % LANES + 1))
+            combine(row, -1, corner(r, 0, i), inverse, i, i)
+            scale(row, 1 / at(r, i, i)[0], row, i + 1)
+        clear(self.base, p + 1)
+        for i from 0 <= i < p by LANES:  # rows above j are zero from column j on
+            for j from i <= j < p by STRIP:
+                add_band(
+                    corner(self.base, i, j), corner(inverse, j, i), corner(inverse, j, j),
+                    p - j, min(p - j, STRIP),
+                )
+        fill_zero(self.border, padded(p + 1))
+        combine(self.border, 1, corner(r, 0, p), inverse, p, p)
+        self.border[p] = at(r, p, p)[0] * at(r, p, p)[0]
+        for i in range(p + 1):
+            row = at(self.base, i, aligned(i))
+            scale(row, -1, row, p - aligned(i))
+            at(self.base, i, p)[0] = self.border[i]
+            self.diagonal[i] = at(self.base, i, i)[0]
+        self.n_pending = 0
 
     cdef inline double rss(self) noexcept nogil:
         return self.diagonal[self.p]
