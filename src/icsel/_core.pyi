@@ -185,6 +185,9 @@ class Windows(Batch):
 def number_labels(labels: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[Any]]:
     """Return each row's code, and the distinct labels (by their bytes) as they first occur."""
 
+def renumber(codes: NDArray[np.int32], new_code: NDArray[np.int32]) -> None:
+    """Set codes to new_code[codes] in place; NumPy would first widen them to 64 bits."""
+
 def rank_rows(
     codes: NDArray[np.int32], n_groups: int
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], int]:

@@ -145,7 +145,8 @@ def _sorted(codes: NDArray[np.int32], found: NDArray[Any], present: NDArray[np.b
     """Renumber by sorted label. Labels with other bytes may yet be equal, as 0.0 and -0.0 are."""
     new_code = np.full(len(found), -1, np.int32)
     labels, new_code[present] = np.unique(found[present], return_inverse=True)
-    return Grouping(new_code.take(codes), labels)
+    core.renumber(codes, new_code)
+    return Grouping(codes, labels)
 
 
 def _narrowed(labels: NDArray[np.object_]) -> NDArray[Any]:

@@ -89,3 +89,10 @@ def number_labels(labels):
         for row in range(codes.shape[0]):
             codes[row] = table.code_of(data, size, row)
     return np.asarray(codes), array[[table.first_row[row] for row in range(table.count)]]
+
+
+def renumber(int32_t[::1] codes, const int32_t[::1] new_code):
+    cdef Int row
+    with nogil:
+        for row in range(codes.shape[0]):
+            codes[row] = new_code[codes[row]] if 0 <= codes[row] < new_code.shape[0] else -1
