@@ -101,6 +101,7 @@ def test_series_must_share_their_index():
         ({"basis": [np.sin]}, "Functions"),
         ({"x": np.full(60, 2)}, "domain="),
         ({"y": [1, 2]}, "x has 60 values, but y has 2"),
+        ({"basis": Monomial(25), "density": UNIFORM, "method": "adapted_reversed"}, "collinear"),
         ({"truncate": -1}, "truncate must be"),
         ({"truncate": 0.9, "density": UNIFORM}, "must exceed 1,"),
         ({"population_gram": np.eye(3), "density": UNIFORM}, "only one"),

@@ -22,6 +22,12 @@ class Population:
         """Return M if the method uses it. A repeat gets a unit row: the search sets it aside."""
         if method != "adapted_reversed":
             return None
+        columns = self.root[:, self._independent]
+        if columns.size and np.linalg.cond(columns / np.linalg.norm(columns, axis=0)) > 1e7:
+            raise ValueError(
+                "the basis is too near collinear under this density for 'adapted_reversed' to "
+                "invert its Gram matrix: use fewer functions, or an orthonormal basis"
+            )
         both = np.outer(self._independent, self._independent)
         return np.where(both, self.gram, np.eye(len(both)))
 
