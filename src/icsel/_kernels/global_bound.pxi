@@ -37,6 +37,7 @@ cdef struct Bound:
     # For each free term.
     double* gain
     Ranked* ranked
+    double* merit  # for branching, by the term's own number
     # For each size.
     double* least
     double* rate_in  # of the last term that fits in that size
@@ -53,6 +54,7 @@ cdef int setup_bound(Bound* bound, Int width, Int n_terms, Arena arena) except -
         vector[0] = arena.doubles(width)
         vector += 1
     bound.gain = arena.doubles(n_terms)
+    bound.merit = arena.doubles(n_terms)
     bound.ranked = <Ranked*>arena.take(n_terms + 1, sizeof(Ranked))
     bound.least = arena.doubles(max(width, n_terms) + 1)
     bound.rate_in = arena.doubles(max(width, n_terms) + 1)

@@ -86,23 +86,29 @@ cdef Int branching_term(
 ) noexcept nogil:
     """The term that matters most. Tangled terms go first, since the bound cannot see them."""
     cdef FreeTerm* free
-    cdef double merit, best = -1
-    cdef bint tangled = False
-    cdef Int place, j, first = 0, term = node.free[0].term
+    cdef FreeTerm* best = node.free
+    cdef double* merit = bound.merit
+    cdef Int place, j, first = 0
+    fill_zero(merit, rules.n_terms)
     for place in range(node.n_free):
         free = node.free + place
-        merit = 0
         for j in range(first, first + free.width):
             if bounded and not free.tangled:
-                merit += bound.u[j] ** 2 * bound.inflation[j]
+                merit[free.term] += bound.u[j] ** 2 * bound.inflation[j]
             else:
-                merit += bound.with_y[j] ** 2 / bound.square[j]
+                merit[free.term] += bound.with_y[j] ** 2 / bound.square[j]
         first += free.width
         if free.width > 1:  # it slows every node until it is settled, and is dear to include
-            merit *= 1e3 * free.width * free.width * free.width
-        if free.tangled > tangled or (free.tangled == tangled and merit > best):
-            best, tangled, term = merit, free.tangled, free.term
-    return free_ancestor(node, rules, term)
+            merit[free.term] *= 1e3 * free.width * free.width * free.width
+    for j in range(rules.n_links):  # the bound overrates a child until its parents are paid for
+        merit[rules.parent[j]] += 1e3 * merit[rules.child[j]]
+    for place in range(1, node.n_free):
+        free = node.free + place
+        if free.tangled > best.tangled or (
+            free.tangled == best.tangled and merit[free.term] > merit[best.term]
+        ):
+            best = free
+    return free_ancestor(node, rules, best.term)
 
 
 cdef Int free_ancestor(const Node* node, const Rules* rules, Int term) noexcept nogil:
