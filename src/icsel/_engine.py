@@ -15,3 +15,8 @@ else:
     if _wanted not in _builds:
         raise ImportError(f"ICSEL_SIMD is {_wanted!r}; this machine can run {list(_builds)}")
     core = importlib.import_module(_builds[_wanted])
+
+
+def empty_factor(n_slots: int) -> _core.Factor:
+    """Start a factor for unpickling: each build has its own class, and the reader's may differ."""
+    return core.Factor(n_slots)

@@ -99,8 +99,10 @@ cdef class Factor:
         return self.history
 
     def __reduce__(self):
+        from icsel._engine import empty_factor  # which imports this module
+
         state = self.n, self.log_weights, self.matrix, self.shift, self.tolerance, self.past
-        return Factor, (self.n_slots,), state
+        return empty_factor, (self.n_slots,), state
 
     def __setstate__(self, state):
         self.n, self.log_weights, self.matrix[:], self.shift[:], self.tolerance[:] = state[:5]
