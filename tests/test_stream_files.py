@@ -13,6 +13,7 @@ import uuid
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -108,7 +109,7 @@ def test_arrays_and_empty_statistics(path, groups):
 
 def test_labels_keep_their_types(path):
     pd = pytest.importorskip("pandas")
-    noon = pd.Timestamp("2024-03-01 12:00:00.000000001", tz="Europe/Paris")
+    noon = pd.Timestamp("2024-03-01 12:00:00.000000001", tz=ZoneInfo("Europe/Paris"))
     labels = [
         *("<b>\n\ud800", "", 2**70, True, 2.5, float("inf"), b"\xff", ("a", (1, None)), ()),
         *(frozenset([3]), Decimal("1.10"), Fraction(1, 3), uuid.UUID(int=7), dt.date(2024, 2, 29)),
