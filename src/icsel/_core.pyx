@@ -12,7 +12,7 @@ from cpython.ref cimport Py_INCREF
 from cpython.time cimport monotonic
 from libc.float cimport DBL_EPSILON
 from libc.math cimport (
-    INFINITY, NAN, ceil, copysign, exp, fabs, floor, fmod, hypot, isfinite, isinf, isnan, ldexp,
+    INFINITY, NAN, ceil, copysign, exp, fabs, floor, fmod, hypot, isfinite, isinf, isnan,
     log, log10, pow, sqrt,
 )
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t

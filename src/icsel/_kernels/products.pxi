@@ -2,7 +2,7 @@
 # matrices its calls cost more than the arithmetic, and could wake its threads.
 
 cdef enum:
-    BLAS_WIDTH = 48 * LANES + 2
+    BLAS_WIDTH = 64 * LANES + 2
     STRIP = 3 * LANES
 
 # Kernels are compiled once for each number of vectors that they hold side by side.

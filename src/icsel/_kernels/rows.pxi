@@ -30,6 +30,7 @@ ctypedef fused Real:
 ctypedef fused Number:
     float
     double
+    long double
     int8_t
     int16_t
     int32_t
@@ -60,17 +61,28 @@ cdef inline const char* entry_of(const Column* column, Span span, Int r) noexcep
     return column.data + row_number(span, r) * column.stride
 
 
-cdef void read_across(Matrix out, const Column* column, Span span, Real* kind) noexcept nogil:
-    cdef Int r, j, last = column.run - LANES
-    cdef Int ahead = span.count * column.stride
+cdef void read_across(Matrix block, const Column* run, Span span, Real* kind) noexcept nogil:
+    """Store whole aligned vectors, since one that straddles cache lines costs several."""
+    cdef Column column = run[0]  # the stores cannot change a copy
+    cdef Int r, j, start = 1 + column.slot, stop = start + column.run
+    cdef Int left = aligned(start), right = aligned(stop - 1), ahead = span.count * column.stride
     cdef const Real* row
+    cdef double* out
     for r in range(span.count):
-        row = <const Real*>entry_of(column, span, r)
-        for j from 0 <= j < last by LANES:
+        row = <const Real*>entry_of(&column, span, r) - start
+        out = at(block, r, 0)
+        store(out + left, load_lanes(
+            load(out + left), row + left, sizeof(Real), start - left, min(stop - left, LANES)
+        ))
+        for j from left + LANES <= j < right by LANES:
             prefetch(<const char*>(row + j) + ahead)
-            store(at(out, r, j), load_reals(row + j, sizeof(Real)))
-        prefetch(<const char*>(row + last) + ahead)
-        store(at(out, r, last), load_reals(row + last, sizeof(Real)))
+            store(out + j, load_reals(row + j, sizeof(Real)))
+        prefetch(<const char*>(row + start) + ahead)
+        if right > left:
+            prefetch(<const char*>(row + right) + ahead)
+            store(out + right, load_lanes(
+                load(out + right), row + right, sizeof(Real), 0, stop - right
+            ))
 
 
 cdef void read_down(Matrix out, const Column* columns, Span span, Real* kind) noexcept nogil:
@@ -96,53 +108,60 @@ cdef void read_numbers(Matrix out, const Column* column, Span span, Number* kind
     cdef Number value
     cdef Column local = column[0]  # the stores cannot change a copy
     cdef Int r
+    for r in range(0, span.count if local.stride == sizeof(Number) else 0, 8):
+        prefetch(entry_of(&local, span, r) + span.count * local.stride)
     for r in range(span.count):
         memcpy(&value, entry_of(&local, span, r), sizeof(Number))
         at(out, r, 0)[0] = value
 
 
-cdef double half_to_double(uint16_t bits) noexcept nogil:
-    cdef int exponent = (bits >> 10) & 31, fraction = bits & 1023
-    cdef double size = ldexp(fraction + (1024 if exponent else 0), max(exponent, 1) - 25)
+cdef inline double half_to_double(uint16_t bits) noexcept nogil:
+    cdef uint64_t exponent = (bits >> 10) & 31, fraction = bits & 1023
+    cdef uint64_t unit_bits = <uint64_t>(bits >> 15) << 63 | (max(exponent, 1) + 1023 - 25) << 52
+    cdef double unit
+    memcpy(&unit, &unit_bits, 8)
     if exponent == 31:
-        size = NAN if fraction else INFINITY
-    return -size if bits >> 15 else size
+        return NAN if fraction else unit * INFINITY
+    return unit * <int>(fraction + (1024 if exponent else 0))
 
 
-cdef void read_unusual(Matrix out, const Column* column, Span span) noexcept nogil:
-    """Swapped bytes, halves and long doubles."""
-    cdef long double wide = 0
-    cdef uint16_t half
+cdef void read_swapped(Matrix out, const Column* column, Span span) noexcept nogil:
+    """Put some entries at a time into this machine's byte order, and read those."""
+    cdef long double entries[64]
+    cdef char* target
     cdef const char* entry
     cdef Column native = column[0]
-    cdef Int r, byte, last = column.size - 1
-    native.data = <char*>&wide
-    native.swapped = False
-    for r in range(span.count):
-        entry = entry_of(column, span, r)
-        for byte in range(min(column.size, sizeof(wide))):
-            (<char*>&wide)[last - byte if column.swapped else byte] = entry[byte]
-        if column.type == cnp.NPY_LONGDOUBLE:
-            at(out, r, 0)[0] = <double>wide
-        elif column.type == cnp.NPY_FLOAT16:
-            memcpy(&half, &wide, 2)
-            at(out, r, 0)[0] = half_to_double(half)
-        else:
-            read_column(corner(out, r, 0), &native, span_of(0, 1, NULL))
+    cdef Span part
+    cdef Int top, r, byte, size = column.size
+    native.data, native.stride, native.swapped = <char*>entries, sizeof(long double), False
+    for top in range(0, span.count, 64):
+        part = part_of(span, top, 64)
+        for r in range(part.count):
+            entry, target = entry_of(column, part, r), <char*>&entries[r]
+            for byte in range(size):
+                target[size - 1 - byte] = entry[byte]
+        read_column(corner(out, top, 0), &native, span_of(0, part.count, NULL))
 
 
 cdef void read_column(Matrix out, const Column* column, Span span) noexcept nogil:
     cdef int kind = column.type
     cdef Int r
-    if column.swapped or kind == cnp.NPY_FLOAT16 or kind == cnp.NPY_LONGDOUBLE:
-        read_unusual(out, column, span)
+    cdef uint16_t half
+    if column.swapped:
+        read_swapped(out, column, span)
     elif kind == cnp.NPY_DOUBLE:
         read_numbers(out, column, span, <double*>NULL)
     elif kind == cnp.NPY_FLOAT:
         read_numbers(out, column, span, <float*>NULL)
-    elif kind == cnp.NPY_BOOL:
+    elif kind == cnp.NPY_LONGDOUBLE:
+        read_numbers(out, column, span, <long double*>NULL)
+    elif kind == cnp.NPY_FLOAT16:
         for r in range(span.count):
-            at(out, r, 0)[0] = entry_of(column, span, r)[0] != 0
+            memcpy(&half, entry_of(column, span, r), 2)
+            at(out, r, 0)[0] = half_to_double(half)
+    elif kind == cnp.NPY_BOOL:
+        for r in range(span.count):  # any byte but 0 is true; a comparison would be a branch
+            at(out, r, 0)[0] = (<uint8_t>entry_of(column, span, r)[0] + 255) >> 8
     elif cnp.PyTypeNum_ISSIGNED(kind):
         if column.size == 8:
             read_numbers(out, column, span, <int64_t*>NULL)
@@ -304,11 +323,11 @@ cdef class Rows:
             at(block, r, 0)[0] = 1
         while column < self.columns + self.n_columns:
             out = corner(block, 0, 1 + column.slot)
-            if column.run >= LANES and column.layout == ACROSS:
+            if column.run > 2 and column.layout == ACROSS:
                 if column.size == 8:
-                    read_across(out, column, span, <double*>NULL)
+                    read_across(block, column, span, <double*>NULL)
                 else:
-                    read_across(out, column, span, <float*>NULL)
+                    read_across(block, column, span, <float*>NULL)
                 column += column.run
             elif min(column.run, span.count) >= LANES and column.layout == DOWN and not span.order:
                 if column.size == 8:

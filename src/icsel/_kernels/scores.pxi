@@ -80,4 +80,7 @@ cdef class Criterion:
         return a.k == b.k and TIE * a.rss < fabs(a.rss - b.rss) <= TIE * a.rss + a.slack + b.slack
 
     cdef inline bint prefers(self, Score a, Score b) noexcept nogil:
+        cdef double saved = (self.penalty[b.k] - self.penalty[a.k]) * self.penalty_unit
+        if self.plan.log_form and a.k < b.k and self.n * (a.rss - b.rss) < saved * b.rss:
+            return True  # log(x) <= x - 1 settles most drops
         return self.compare(a, b) < 0

@@ -2,6 +2,8 @@
 #ifndef ICSEL_SIMD_H
 #define ICSEL_SIMD_H
 
+#include <string.h>
+
 #if defined(__GNUC__) || defined(__clang__)
 #if defined(__AVX512F__)
 #define LANES 8
@@ -42,6 +44,30 @@ static inline vec load_reals(const void *from, int size) {
     return __builtin_convertvector(*(const narrow_vec *)from, vec);
 #else
     return *(const float *)from;
+#endif
+}
+
+/* `rest`, with lanes first to stop - 1 loaded; memory is not touched for the others. */
+static inline vec load_lanes(vec rest, const void *from, int size, int first, int stop) {
+#if LANES == 8
+    __mmask8 mask = (1 << stop) - (1 << first);
+    if (size == sizeof(double)) return _mm512_mask_loadu_pd(rest, mask, from);
+    return _mm512_mask_cvtps_pd(rest, mask, _mm256_maskz_loadu_ps(mask, from));
+#elif LANES == 4
+    __m128i lane = _mm_setr_epi32(0, 1, 2, 3);
+    __m128i narrow = _mm_andnot_si128(_mm_cmplt_epi32(lane, _mm_set1_epi32(first)),
+                                      _mm_cmplt_epi32(lane, _mm_set1_epi32(stop)));
+    __m256i mask = _mm256_cvtepi32_epi64(narrow);
+    vec loaded = size == sizeof(double) ? _mm256_maskload_pd(from, mask)
+                                        : _mm256_cvtps_pd(_mm_maskload_ps(from, narrow));
+    return _mm256_blendv_pd(rest, loaded, _mm256_castsi256_pd(mask));
+#else
+    for (int i = first; i < stop; i++) {
+        float single;
+        if (size == sizeof(double)) memcpy((double *)&rest + i, (const char *)from + 8 * i, 8);
+        else memcpy(&single, (const char *)from + 4 * i, 4), ((double *)&rest)[i] = single;
+    }
+    return rest;
 #endif
 }
 

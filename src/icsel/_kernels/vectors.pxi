@@ -6,6 +6,7 @@ cdef extern from "simd.h" nogil:
     ctypedef double vec
     vec load(const void* source)
     vec load_reals(const void* source, int size)  # of floats or doubles
+    vec load_lanes(vec rest, const void* source, int size, int first, int stop)
     vec lanes_from(int lane)  # ones from this lane on, zeros before it
     void store(void* target, vec value)
     vec splat(double value)
