@@ -195,3 +195,23 @@ def test_labels_are_never_paired_by_position_across_indexes():
     pd = pytest.importorskip("pandas")
     with pytest.raises(ValueError, match="different indexes"):
         icsel.select_by(pd.DataFrame(X), Y, pd.Series(GROUP)[::-1])
+
+
+def test_rows_with_no_model_can_be_predicted_as_nan():
+    pd = pytest.importorskip("pandas")
+    level = np.where(GROUP == 0, np.arange(120) % 2 + 1, np.arange(120) % 3)
+    frame = pd.DataFrame(X, columns=list("abc")).assign(kind=np.array(list("uvw"))[level])
+    by = np.append(GROUP[:-1], -5)
+    table = icsel.select_by(frame, Y + level, by, criterion=icsel.GIC(30), on_error="record")
+    new = frame[:6].assign(kind=list("vvuuvz"))
+    fitted = table.predict(new, [-5, 2, 0, 1, -9, 1], on_error="nan")
+    assert np.isnan(fitted).tolist() == [True, False, True, False, True, True]
+    np.testing.assert_allclose(fitted[[1, 3]], table.predict(new.iloc[[1, 3]], [2, 1]))
+    assert np.isnan(table.predict(new, [7] * 6, on_error="nan")).all()
+    with pytest.raises(ValueError, match="missing value"):
+        table.predict(new.assign(b=np.nan), [1] * 6, on_error="nan")
+
+
+def test_in_looks_for_a_label():
+    table = icsel.select_by(X, Y, ["lone"] + ["rest"] * 119, on_error="record")
+    assert [label in table for label in ("lone", "rest", "new", None)] == [True, True, False, False]

@@ -57,6 +57,9 @@ class Items(ABC, Generic[_Model]):
     def __iter__(self) -> Iterator[_Model | None]:
         return (None if i in self._failures else self.at(i) for i in range(len(self)))
 
+    def __contains__(self, label: Hashable) -> bool:
+        return self._position(label) >= 0
+
     def at(self, position: int) -> _Model:
         """Return the item at a position, which counts from the end if it is negative."""
         i = operator.index(position)
