@@ -211,6 +211,19 @@ def test_dates_must_be_in_order():
         icsel.select_ar(x[::-1])
 
 
+def test_a_long_panel_is_not_taken_for_one_series():
+    pd = pytest.importorskip("pandas")
+    wide = pd.DataFrame({"a": X, "b": -X}, pd.date_range("2020", periods=200))
+    for long in wide.stack(), wide.unstack(), wide.stack().droplevel(1):
+        with pytest.raises(ValueError, match="pivot them"):
+            icsel.select_ar(long)
+        with pytest.raises(ValueError, match="pivot them"):
+            icsel.select_ar_many(long.to_frame())
+    assert icsel.select_ar(wide.unstack().loc[["a"]]).order == 2
+    with pytest.raises(TypeError, match=r"'index' holds dates .*: leave out dates"):
+        icsel.select_ar_many(wide.reset_index())
+
+
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_forecasts_follow_the_recurrence_from_the_end_of_the_series(estimator):
     model, values = icsel.select_ar(X + 5, estimator=estimator), list(X + 5)

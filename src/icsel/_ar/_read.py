@@ -1,9 +1,9 @@
 """Series as the engine takes them: 1-D arrays, and the columns of 2-D ones."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,11 @@ from icsel._errors import BadValue
 from icsel._input import as_numbers, as_table, as_vector
 from icsel._input._arrays import REAL_KINDS
 
+if TYPE_CHECKING:
+    from icsel._input._tables import Table
+
 _FORMS = "the columns of a 2-D array or a table, or a list or dict of series"
+_PIVOT = "If the rows hold several series, pivot them to a column each, for select_ar_many"
 
 
 def read_series(x: Any, what: str = "x") -> NDArray[Any]:
@@ -40,8 +44,8 @@ def read_many_series(series: Any) -> tuple[NDArray[Any], Sequence[NDArray[Any]]]
         table.check_unique(table.names)
         _check_time_order(series, "series")
         labels, count = list(table.names), len(table.names)
-        columns = (table.numbers(table.series(name), f"column {name!r}") for name in labels)
-        panels = list(columns) if (matrix := table.matrix()) is None else [matrix]
+        matrix = table.matrix()
+        panels = [_column(table, name) for name in labels] if matrix is None else [matrix]
     else:
         matrix = as_numbers(series, "series")
         if matrix.ndim != 2:
@@ -53,6 +57,17 @@ def read_many_series(series: Any) -> tuple[NDArray[Any], Sequence[NDArray[Any]]]
     return np.arange(count) if labels is None else np.fromiter(labels, object, count), panels
 
 
+def _column(table: "Table", name: Hashable) -> NDArray[Any]:
+    try:
+        return table.numbers(table.series(name), f"column {name!r}")
+    except TypeError as error:
+        cause = str(error).rpartition(": ")[0]  # its mend is for a regression
+        raise TypeError(
+            f"{cause}, but each column must be one series of numbers: leave out dates and labels, "
+            f"and convert other text. {_PIVOT}"
+        ) from None
+
+
 def _are_plain(series: Sequence[Any]) -> bool:
     """Whether all are 1-D arrays of real numbers, found with no Python for each."""
     return set(map(type, series)) == {np.ndarray} and all(
@@ -62,11 +77,17 @@ def _are_plain(series: Sequence[Any]) -> bool:
 
 
 def _check_time_order(values: Any, what: str) -> None:
-    if hasattr(type(values), "iloc"):
-        index = values.index
-        if index.inferred_type in ("datetime64", "date", "period") and not (
-            index.is_monotonic_increasing
-        ):
+    if not hasattr(type(values), "iloc"):
+        return
+    for index in map(values.index.get_level_values, range(values.index.nlevels)):
+        if index.inferred_type not in ("datetime64", "date", "period"):
+            continue
+        if not index.is_unique:
+            raise ValueError(
+                f"the dates that index {what} repeat. {_PIVOT}; or pass .to_numpy() to take the "
+                "values as they stand"
+            )
+        if not index.is_monotonic_increasing:
             raise ValueError(
                 f"the dates that index {what} are not in order: pass .sort_index(), or "
                 ".to_numpy() to take the values as they stand"
