@@ -345,3 +345,41 @@ def test_bad_data():
     }
     with pytest.raises(ValueError, match="the limit"):
         icsel.select_formula("y ~ C(a) * C(b) * C(c)", many)
+
+
+def test_a_backtick_in_a_name_stays_text_in_the_chosen_formula():
+    name = "area`+1/0+`area"
+    data = homes().rename(columns={"age": name})
+    model = icsel.select_formula(f"price ~ area * town + np.log(Q({name!r}))", data)
+    assert f"np.log(Q({name!r}))" in model.selected
+    again = icsel.select_formula(model.formula, data, keep=model.selected)
+    assert again.rss == pytest.approx(model.rss)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_an_integer_cast_to_text_has_no_decimals(library):
+    data = homes()
+    data["price"] = 5 * (data["age"] % 10 == 7)
+    model = icsel.select_formula(
+        "price ~ I(age.astype(str).str[-1] == '7')", convert(data, library)
+    )
+    assert model.exact_fit
+    assert model.predict({"age": [17, 70]}) == pytest.approx([5, 0], abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    "code", ["area.between(2, 4)", "area.gt(3)", "np.less(area, 3)", "np.digitize(area, [2, 4])"]
+)
+def test_a_comparison_by_name_is_missing_where_its_column_is(code):
+    data = homes()
+    data.loc[:9, "area"] = np.nan
+    assert icsel.select_formula(f"price ~ {code}", data, missing="drop").n == 290
+
+
+@pytest.mark.parametrize(
+    ("code", "mend"),
+    [("I(area^2)", r"is \*\* and not"), ("factor(age)", r"write C\("), ("sqrt(age)", "np.sqrt")],
+)
+def test_rs_spelling_gets_pythons(code, mend):
+    with pytest.raises(ValueError, match=mend):
+        icsel.select_formula(f"price ~ {code}", homes())

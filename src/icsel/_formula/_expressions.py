@@ -13,6 +13,16 @@ import numpy as np
 from icsel._formula._parse import NAMESPACES, Factor, formulaic
 
 _HANDLES_MISSING = re.compile(r"fillna|isn(a|ull)|notn(a|ull)|nan_to_num|isfinite")
+_COMPARISONS = {
+    *("between", "eq", "ge", "gt", "le", "lt", "ne", "startswith", "endswith", "digitize"),
+    *("equal", "greater", "greater_equal", "less", "less_equal", "not_equal", "isclose"),
+}
+_FROM_R = {
+    "factor": "C(a)",
+    "ns": "cr(a, df=5)",
+    "offset": "I(y - a) as the response",
+    "ifelse": "np.where(a, b, c)",
+}
 
 
 class Marked(NamedTuple):
@@ -65,12 +75,15 @@ class _Router(ast.NodeTransformer):
         self.n_calls = 0
         self.outside: dict[str, bool] = {}  # the other names, and whether each is called
         self.compared: set[str] = set()
+        self.cast: set[str] = set()  # the names before .astype
         self._local: set[str] | None = None  # inside a lambda or a comprehension
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if isinstance(node.func, ast.Name):
             self.outside[node.func.id] = True
         else:
+            if getattr(node.func, "attr", None) in _COMPARISONS:
+                self.compared |= _names_in(node)
             node.func = self.visit(node.func)
         node.args = list(map(self.visit, node.args))
         node.keywords = list(map(self.visit, node.keywords))
@@ -84,6 +97,8 @@ class _Router(ast.NodeTransformer):
         if isinstance(node.value, ast.Name) and node.value.id in NAMESPACES:
             self.outside.setdefault(node.value.id, False)
             return node
+        if isinstance(node.value, ast.Name) and node.attr == "astype":
+            self.cast.add(node.value.id)
         return self.generic_visit(node)
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
@@ -95,7 +110,7 @@ class _Router(ast.NodeTransformer):
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        self.compared |= {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+        self.compared |= _names_in(node)
         return self.generic_visit(node)
 
     def visit_Lambda(self, node: ast.AST) -> ast.AST:
@@ -110,6 +125,10 @@ class _Router(ast.NodeTransformer):
         return node
 
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_Lambda
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
 @lru_cache(maxsize=1024)
@@ -142,6 +161,7 @@ class Expression:
         # NaN > 0 is False in Python, and missing in R.
         handled = _HANDLES_MISSING.search(factor.code)
         self.compared = [] if handled else sorted(router.compared & factor.columns.keys())
+        self.cast = router.cast
 
     def __call__(self, columns: Mapping[str, Any]) -> Any:
         """Evaluate on pandas series, by their identifiers."""
@@ -160,5 +180,16 @@ class Expression:
         except Exception as error:
             raise ValueError(
                 f"cannot evaluate {self._factor.label} in the formula: {error}"
-                + (", nor is it a column of the data" if isinstance(error, NameError) else "")
+                + _mend(error, self._factor.code)
             ) from error
+
+
+def _mend(error: Exception, code: str) -> str:
+    """Point from R's spelling, if that may be the cause, to Python's."""
+    if not isinstance(error, NameError):
+        return ". Inside a call, a power is ** and not ^" if " ^ " in code else ""
+    name = str(error.name)
+    spelling = _FROM_R.get(name) or (f"np.{name}(a)" if name in vars(np) else None)
+    if spelling and f"{name}(" in code:
+        return f": write {spelling}"
+    return ", nor is it a column of the data"

@@ -67,7 +67,7 @@ class Formula:
         self.factors = [self._factor(factor) for factor in position]
         computed = {factor.label for factor in self.factors if not factor.is_column}
         self.factors = [
-            factor._replace(label=f"`{factor.label}`")
+            factor._replace(label=quoted(factor.label))
             if factor.is_column and (":" in factor.label or factor.label in computed)
             else factor
             for factor in self.factors
@@ -129,7 +129,7 @@ class Formula:
         return f" {self._identifier_of[name]} "
 
     def _restored(self, code: str) -> str:
-        return _ALIAS.sub(lambda match: f"`{self._column_of.get(match[0], match[0])}`", code)
+        return _ALIAS.sub(lambda match: quoted(self._column_of.get(match[0], match[0])), code)
 
     def _unknown(self, name: str) -> ValueError:
         return ValueError(
@@ -162,6 +162,11 @@ def is_plain(name: object) -> bool:
         and name.isidentifier()
         and not (keyword.iskeyword(name) or _ALIAS.search(name))
     )
+
+
+def quoted(name: Hashable) -> str:
+    """Write a column's name so that a formula reads it back as that name, and never as code."""
+    return f"Q({str(name)!r})" if "`" in str(name) else f"`{name}`"
 
 
 def _identifier(name: Hashable, position: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from icsel._engine import core
-from icsel._formula._parse import Factor, is_plain
+from icsel._formula._parse import Factor, is_plain, quoted
 from icsel._formula._terms import Term
 from icsel._formula._variables import Mask, Values, Variable, is_missing, open_data
 from icsel._input import Categorical, listing
@@ -151,7 +151,5 @@ class FormulaSelection(Selection):
 def _written(factor: Factor) -> str:
     if factor.is_column:
         (name,) = factor.columns.values()
-        if is_plain(name):
-            return str(name)
-        return f"Q({str(name)!r})" if "`" in str(name) else f"`{name}`"
+        return str(name) if is_plain(name) else quoted(name)
     return factor.label if factor.is_call else f"{{{factor.label}}}"

@@ -127,7 +127,10 @@ class Variable:
     def _evaluated(self, table: "Table") -> _Raw:
         if self._expression is None:
             return _Raw(table, self.factor.columns[self.factor.code])
-        columns = {word: _series(table, name) for word, name in self.factor.columns.items()}
+        columns = {
+            word: _series(table, name, is_cast=word in self._expression.cast)
+            for word, name in self.factor.columns.items()
+        }
         value, fields, marked, unknown = self._expression(columns), None, None, None
         if self._expression.compared:
             gaps = [_pandas().isna(columns[word].array) for word in self._expression.compared]
@@ -156,7 +159,7 @@ class Variable:
         return _Raw(open_data({self.label: value}), self.label, None, marked, unknown)
 
 
-def _series(table: "Table", name: Hashable) -> Any:
+def _series(table: "Table", name: Hashable, is_cast: bool) -> Any:
     """Return a column as code sees it: a pandas series, whichever library holds the table."""
     pandas, series = _pandas(), table.series(name)
     is_pandas = isinstance(series, pandas.Series)
@@ -167,6 +170,7 @@ def _series(table: "Table", name: Hashable) -> Any:
         array = table.to_numpy(series)
         if (
             array.dtype.kind in "iu"
+            and not is_cast  # a.astype(str) must give "1", and not "1.0"
             and max(-int(array.min(initial=0)), array.max(initial=0)) < 2**53
         ):
             array = array.astype(np.float64)  # a power of an integer would overflow in silence
