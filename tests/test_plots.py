@@ -143,3 +143,22 @@ def test_autoregression():
     ax = icsel.select_ar_many([series, series[::-1], [np.nan] * 9], on_error="record").plot()
     assert [bar.get_height() for bar in ax.patches] == [0, 2]
     assert "1 failed" in ax.get_title()
+
+
+@pytest.mark.parametrize("kind", RESULTS)
+def test_long_names_that_differ_in_the_middle_are_told_apart(kind):
+    X, y = problem()
+    X.columns = [f"average_household_income_{2019 + j}_adjusted_for_inflation" for j in range(5)]
+    ax = RESULTS[kind](X, y).plot()
+    shown = " ".join(labels(ax.xaxis) + labels(ax.yaxis))
+    assert all(str(year) in shown for year in range(2019, 2023))
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_criteria_in_any_units_have_brief_and_distinct_labels(unit):
+    X, y = problem()
+    table = icsel.top_models(X, y * unit, 2, criterion="cp")
+    shown = [label.split()[1] for label in labels(table.plot().yaxis)]
+    assert len(set(shown)) == 2
+    assert max(map(len, shown)) <= 12
+    assert list(map(float, shown)) == pytest.approx(table.ic, rel=1e-3, abs=0)

@@ -1,7 +1,8 @@
 """Axes that fit their labels, however many and however long."""
 
 import math
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Literal, cast
 
@@ -40,10 +41,29 @@ def axes_for(ax: "Axes | None", across: int = 0, down: int = 0) -> "Axes":
 
 def short(label: object) -> str:
     """Keep a label on one line, and both its ends: either may be what tells it from others."""
-    text = str(label)
-    text = text if text.isprintable() else repr(text)
-    half = _LONGEST // 2
+    text, half = _one_line(label), _LONGEST // 2
     return text if len(text) <= _LONGEST else f"{text[:half]}\u2026{text[1 - half :]}"
+
+
+def short_labels(labels: Iterable[object]) -> list[str]:
+    """Shorten labels. Those that would then read alike show also where they begin to differ."""
+    texts = list(map(_one_line, labels))
+    alike = defaultdict(list)
+    for text in dict.fromkeys(texts):
+        alike[short(text)].append(text)
+    shown = {group[0]: label for label, group in alike.items()}
+    for group in alike.values():
+        if len(group) > 1:
+            agree = (len(set(letters)) == 1 for letters in zip(*group, strict=False))
+            start = [*agree, False].index(False) - 4  # a little before, to keep a year whole
+            rests = short_labels(text[start:] for text in group)
+            shown |= {t: f"{t[:6]}\u2026{rest}" for t, rest in zip(group, rests, strict=True)}
+    return [shown[text] for text in texts]
+
+
+def _one_line(label: object) -> str:
+    text = str(label)
+    return text if text.isprintable() else repr(text)
 
 
 def _length(ax: "Axes", side: Literal["x", "y"]) -> float:
@@ -57,12 +77,12 @@ def room(ax: "Axes", side: Literal["x", "y"]) -> int:
 
 
 def label_ticks(
-    ax: "Axes", side: Literal["x", "y"], count: int, label: Callable[[int], str], most: int = 200
+    ax: "Axes", side: Literal["x", "y"], count: int, label: Callable[[int], object], most: int = 200
 ) -> None:
     """Label positions 0 to `count` - 1, or evenly spaced ones if there is no room for all."""
     inches = _length(ax, side)
     positions = range(0, count, math.ceil(count / (min(most, room(ax, side)) or 1)) or 1)
-    labels = list(map(label, positions))
+    labels = short_labels(map(label, positions))
     widest = max(map(len, labels), default=0) + 2
     upright = side == "x" and widest * len(labels) * 0.6 * _POINTS / 72 > inches
     axis = ax.xaxis if side == "x" else ax.yaxis

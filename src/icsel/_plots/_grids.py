@@ -28,19 +28,27 @@ def draw_rivals(
     """Draw a row for each model, as leaps does: the lower its criterion, the darker."""
     shown, caption = _terms_to_show(selected)
     ax = axes_for(ax, across=len(shown) + 6, down=len(ic))
-    finite = ic[np.isfinite(ic)]
     worse = np.searchsorted(np.sort(ic), ic) / max(len(ic) - 1, 1)
     shades = selected[:, shown] * (1 - 0.7 * worse)[:, None]
     _draw_grid(ax, shades, "Greys", shades.shape)
-    # Enough digits to tell the best models apart.
-    gaps = np.diff(np.unique(finite))[:10]
-    digits = int(np.clip(1 - np.log10(np.median(gaps)), 1, 12)) if len(gaps) else 1
-    label_ticks(ax, "x", len(shown), lambda j: short(terms[shown[j]]))
-    label_ticks(ax, "y", len(ic), lambda i: f"{index[i]}:  {ic[i]:.{digits}f}")
+    digits = _digits(ic)
+    label_ticks(ax, "x", len(shown), lambda j: terms[shown[j]])
+    label_ticks(ax, "y", len(ic), lambda i: f"{index[i]}:  {ic[i]:{digits}}")
     ax.plot(0, ic.argmin(), ">", color=CHOSEN, transform=ax.get_yaxis_transform(), clip_on=False)
     ax.set_xlabel(caption)
     ax.set_ylabel(f"{index_name}:  {criterion}", **LITERAL)
     return ax
+
+
+def _digits(ic: NDArray[np.float64]) -> str:
+    """Return a format that tells the best values apart, in whatever units they are."""
+    values = np.unique(ic[np.isfinite(ic)])
+    if len(values) < 2:
+        return ".6g"
+    gap, size = np.log10([np.median(np.diff(values)[:10]), np.abs(values).max()])
+    if -3 < size < 9:
+        return f".{int(np.clip(1 - gap, 1, 12))}f"
+    return f".{int(np.clip(2 + size - gap, 1, 12))}e"
 
 
 def draw_items(
@@ -64,7 +72,7 @@ def draw_items(
     if image is not None and count > _MOST_STRIPES:
         ax.figure.colorbar(image, ax=ax, label="share of the models", aspect=40)
     label_ticks(ax, "x", count, lambda i: _name(index[i]), most=count if few else 10)
-    label_ticks(ax, "y", len(shown), lambda j: short(terms[shown[j]]))
+    label_ticks(ax, "y", len(shown), lambda j: terms[shown[j]])
     ax.set_xlabel(short(index_name), **LITERAL)
     ax.set_ylabel(caption)
     title = "Selected terms"
@@ -79,7 +87,7 @@ def _name(label: object) -> str:
         return ", ".join(map(_name, label))
     if isinstance(label, np.datetime64):
         return str(np.datetime_as_string(label, "auto"))
-    return short(label).removesuffix(" 00:00:00")
+    return str(label).removesuffix(" 00:00:00")
 
 
 def _terms_to_show(

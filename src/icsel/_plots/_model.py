@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
-from icsel._plots._axes import CHOSEN, LITERAL, axes_for, label_ticks, room, say, short
+from icsel._plots._axes import CHOSEN, LITERAL, axes_for, label_ticks, room, say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +19,7 @@ def draw_path(
     title: str,
 ) -> "Axes":
     """Draw the criterion at the start and after each move."""
-    moves = ["start", *(f"{step[0]} {short(step[1])}" for step in steps)]
+    moves = ["start", *(f"{step[0]} {step[1]}" for step in steps)]
     values = [start, *(step[3] for step in steps)]
     ax = axes_for(ax, across=len(moves) if len(moves) <= _MOST_NAMED else _MOST_NAMED // 2)
     ax.plot(values, marker="o", markersize=4 if len(moves) < 50 else 2)
@@ -50,7 +50,7 @@ def draw_coefficients(
         ax.set_ylim(len(shown) - 1 + margin, -margin)
     else:
         say(ax, "No term is selected")
-    label_ticks(ax, "y", len(shown), lambda position: short(labels[shown[position]]))
+    label_ticks(ax, "y", len(shown), lambda position: labels[shown[position]])
     ax.set_xlabel("coefficient / standard error")
     ax.set_title(title, **LITERAL)
     return ax
