@@ -178,6 +178,15 @@ def test_an_exact_fit_does_not_make_every_superset_a_candidate(dtype):
     assert max(best.n_evaluated, table.at(0).n_evaluated) < 5_000
 
 
+def test_float32_just_short_of_exact_is_still_bounded():
+    noise = np.random.default_rng(0).standard_normal(700)
+    series = (np.sin(np.arange(700) / 3) + 1e-6 * noise).astype(np.float32)
+    lags = np.lib.stride_tricks.sliding_window_view(series, 25)
+    found = icsel.select(lags[:, :-1], lags[:, -1], method="global")
+    assert not found.exact_fit
+    assert found.n_evaluated < 20_000
+
+
 def test_a_constant_y_needs_no_term():
     X = np.random.default_rng(0).standard_normal((200, 50))
     top = icsel.top_models(X, np.full(200, 0.1), 3)

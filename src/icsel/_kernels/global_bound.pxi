@@ -131,7 +131,7 @@ cdef inline bint is_tangled(
     cdef double noise
     cdef Int j
     for j in range(first, first + free.width):
-        noise = rules.doubtful if needs_rank else 2 * node.noise[j]
+        noise = rules.doubtful if needs_rank else 1.1 * node.noise[j]
         if not (bound.inflation[j] < MOST_INFLATION and bound.scale[j] * noise * noise < 1):
             return True
     return not 0 < free.width <= MOST_BOUNDED_WIDTH

@@ -18,6 +18,7 @@ cdef struct Leaders:
     # so threads may read it without the lock.
     double* need
     double exact_rss  # any RSS up to this may count as an exact fit
+    double own_slack  # the share of a slack that our arithmetic, not the data, may account for
     Matrix pristine  # the design as it was loaded
     bint was_triangular
     Int n_moves, n_scored
@@ -176,7 +177,7 @@ cdef void raise_bar(Search search, Leaders* leaders, Score* bar, Score score) no
         return
     bar[0] = score
     if leaders.rules.by_terms:
-        lower_need(leaders, score.size, score.rss + 4 * score.slack)
+        lower_need(leaders, score.size, score.rss + 3 * score.slack)
     else:
         lower_needs(search, leaders, score)
 
@@ -199,7 +200,7 @@ cdef void lower_needs(Search search, Leaders* leaders, Score bar) noexcept nogil
     cdef Int k
     for k in reversed(range(leaders.rules.most_k + 1)):
         saving = (penalty[bar.k] - penalty[k]) * search.criterion.penalty_unit
-        rss = bar.rss + 4 * bar.slack
+        rss = bar.rss + 3 * bar.slack * (1 if k == bar.k else leaders.own_slack)
         if isnan(saving):  # both penalties are infinite, so the smaller model wins
             rss = INFINITY if k < bar.k else rss if k == bar.k else 0
         elif search.plan.log_form:

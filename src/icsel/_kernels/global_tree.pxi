@@ -92,9 +92,10 @@ cdef int plant(Search search, Tree* tree) except -1 nogil:
 cdef int reset_leaders(Search search, Leaders* leaders) except -1 nogil:
     cdef Int i, p = search.model.design.p
     leaders.rules.most_k = search.cap
-    leaders.rules.doubtful = 0
+    leaders.rules.doubtful = leaders.own_slack = 0
     for i in range(p):
         leaders.rules.doubtful += 8 * search.model.design.noise[i]
+        leaders.own_slack = max(leaders.own_slack, 4 * DBL_EPSILON / search.model.design.blur[i])
     leaders.count = leaders.n_scored = leaders.n_moves = 0
     for i in range(leaders.capacity):
         leaders.scores[i].k, leaders.bars[i].k, leaders.hashes[i] = -1, -1, 0
