@@ -118,3 +118,28 @@ def test_pickling_and_repr():
 def test_refusals(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+@pytest.mark.parametrize("domain", [(0, 0.8), (0, 2 * np.pi), (-3, 0.7), (2000, 2020.3)])
+def test_a_grid_on_the_jumps_has_one_point_in_each_piece(domain):
+    grid = np.linspace(*domain, 64, endpoint=False)
+    design = Haar(64, domain)(grid)
+    assert_allclose(design.T @ design / 64, np.eye(64), atol=1e-12)
+
+
+def test_a_decimal_on_a_knot_lies_in_the_piece_to_its_right():
+    assert_array_equal(BSpline(10, (0, 1), degree=0)(np.arange(10) / 10), np.eye(10))
+
+
+@pytest.mark.parametrize("cut", [-0.9999, -0.1251, 1e-4, 0.37, 0.50005, 0.9999])
+def test_the_quadrature_finds_a_jump_wherever_it_lies(cut):
+    def step(x):
+        return x > cut
+
+    assert_allclose(Functions([step]).gram(), (1 - cut) / 2, rtol=1e-7)
+    assert_allclose(Monomial(2).gram(step)[0, 1], (1 + cut) / 2, rtol=1e-7)
+
+
+def test_the_quadrature_finds_a_jump_far_in_a_tail():
+    rare = Functions([lambda x: x > 4], (-np.inf, np.inf))
+    assert_allclose(rare.gram(stats.norm()), stats.norm.sf(4), rtol=1e-9)

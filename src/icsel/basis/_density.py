@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -115,6 +115,20 @@ def law_of(density: Any, domain: tuple[float, float]) -> Uniform:
     )
 
 
+@cache
+def _rules() -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
+    """Return the abscissas and weights of Gauss's rule on [-1, 1], and of one that checks it.
+
+    Gauss's is blind to a jump near an end. The other is Lobatto's, with its end points drawn in
+    just enough to spare a singularity there.
+    """
+    legendre = np.polynomial.legendre
+    inner = np.real(legendre.Legendre.basis(_NODES - 1).deriv().roots())
+    points = np.concatenate([[-1 + 1e-6], inner, [1 - 1e-6]])
+    weights = np.linalg.solve(legendre.legvander(points, _NODES - 1).T, 2 * np.eye(_NODES)[0])
+    return legendre.leggauss(_NODES), (points, weights)
+
+
 def quadrature(
     law: Uniform, functions: Callable[[Floats], Floats], breaks: Floats
 ) -> tuple[Floats, Floats]:
@@ -123,11 +137,15 @@ def quadrature(
     Gauss-Legendre rules are split until each function's mean and mean square have settled. The
     Gram matrix is then one product; SciPy's `quad_vec` would form a matrix at every node.
     """
-    abscissas, unit_weights = np.polynomial.legendre.leggauss(_NODES)
+    gauss, lobatto = _rules()
 
-    def rule(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
-        half = (high - low)[:, None] / 2
-        x, height = law.at((low[:, None] + half * (1 + abscissas)).ravel())
+    def rule(
+        low: Floats, high: Floats, abscissas: Floats, unit_weights: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        low, high = low[:, None], high[:, None]
+        half, blur = (high - low) / 2, 16 * np.spacing(np.maximum(-low, high))
+        u = (low + half * (1 + abscissas)).clip(low + blur, high - blur)  # an edge may be a jump
+        x, height = law.at(u.ravel().clip(*law.ends))
         weights = half * unit_weights * height.reshape(len(low), _NODES)
         values = np.column_stack([np.ones(len(x)), functions(x)]).reshape(*weights.shape, -1)
         moments = np.einsum("in,pinj->ipj", weights, [values, values**2])
@@ -139,8 +157,8 @@ def quadrature(
     with np.errstate(over="ignore", invalid="ignore"):
         for _ in range(_MOST_SPLITS):
             middle = low + _SPLIT * (high - low)
-            x, weight, whole = rule(low, high)
-            error = abs(rule(low, middle)[2] + rule(middle, high)[2] - whole)
+            x, weight, whole = rule(low, high, *gauss)
+            error = abs(rule(low, middle, *lobatto)[2] + rule(middle, high, *lobatto)[2] - whole)
             squares = settled + whole[:, 1].sum(axis=0)
             sizes = np.array([np.sqrt(squares) * np.sqrt(squares[0]), squares])
             narrow = high - low < 1e-12 * np.maximum(abs(low), abs(high))  # doubles run out

@@ -103,7 +103,7 @@ class Haar(Basis):
         return "1", *wavelets[: self.size - 1]
 
     def _evaluate(self, x: Floats) -> Floats:
-        position = self._position(x)
+        position = self._position(self._past_rounding(x))
         design = np.zeros((len(x), self.size))
         design[:, 0] = 1
         for level in range(self._levels):
@@ -181,6 +181,7 @@ class BSpline(Basis):
         from scipy import interpolate
 
         knots = np.pad(self._breaks(), self.degree, mode="edge")
+        x = x if self.degree else self._past_rounding(x)
         return np.asarray(interpolate.BSpline.design_matrix(x, knots, self.degree).toarray())
 
     def _breaks(self) -> Floats:
