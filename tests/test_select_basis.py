@@ -111,3 +111,16 @@ def test_refusals(changes, message):
     x, y = sample(np.random.default_rng(0))
     with pytest.raises((TypeError, ValueError), match=message):
         icsel.select_basis(**{"x": x, "y": y, "basis": Legendre(3)} | changes)
+
+
+def test_a_row_that_is_left_out_may_lie_outside_the_domain():
+    x = np.linspace(-1, 1, 50)
+    y = x + np.random.default_rng(0).normal(size=50)
+    basis = icsel.basis.Legendre(4)
+    expected = icsel.select_basis(x, y, basis).coef
+    for last_y, last_weight, missing in (1, 0, "raise"), (np.nan, 1, "drop"), (1, np.nan, "drop"):
+        options = {"weights": [*[1] * 50, last_weight], "missing": missing}
+        model = icsel.select_basis([*x, -999], [*y, last_y], basis, **options)
+        assert model.coef == pytest.approx(expected)
+        with pytest.raises(ValueError, match="x has inf in row 50"):
+            icsel.select_basis([*x, np.inf], [*y, last_y], basis, **options)

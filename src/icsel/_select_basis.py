@@ -133,13 +133,18 @@ def select_basis(
     bound = check_truncate(truncate)
     points = as_vector(x, "x")
     check_fits(Layout(range(check_basis(basis).size)), len(points))
-    if len(response := as_vector(y, "y")) != len(points):
-        raise ValueError(f"x has {len(points):,} values, but y has {len(response):,}")
+    response = _beside(points, y, "y")
+    weighting = None if weights is None else _beside(points, weights, "weights")
     frequency, drop = is_frequency(weight_kind), drops_missing(missing)
-    data = read(basis(points), response, weights, frequency, drop, feature_groups)
+    absent = np.isnan(response) & drop
+    if weighting is not None:
+        absent |= (weighting == 0) | (np.isnan(weighting) & drop)
+    if absent.any():  # such a row's x need not lie in the domain
+        points = np.where(absent & np.isfinite(points), np.nan, points)
+    data = read(basis(points), response, weighting, frequency, drop, feature_groups)
     data.index = check_indexes(x=x, y=y, weights=weights)
     if not drop:
-        _refuse_gaps(np.isnan(points) & (data.weights is None or data.weights != 0))
+        _refuse_gaps(np.isnan(points) & ~absent)
     if density is not None:
         if population_gram is not None:
             raise ValueError("density and population_gram both give E[x x']: pass only one")
@@ -156,6 +161,13 @@ def select_basis(
     model = BasisSelection(records, steps, data.layout, search.criterion, False, drop)
     vars(model).update(basis=basis, truncated=truncated)
     return model
+
+
+def _beside(points: NDArray[Any], values: Any, what: str) -> NDArray[Any]:
+    vector = as_vector(values, what)
+    if len(vector) != len(points):
+        raise ValueError(f"x has {len(points):,} values, but {what} has {len(vector):,}")
+    return vector
 
 
 def _refuse_gaps(gaps: NDArray[np.bool_]) -> None:

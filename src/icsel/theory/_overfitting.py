@@ -40,6 +40,7 @@ def overfit_probability(
         check_count("size", size, 0),
         check_count("extra", extra, 1),
     )
+    exact = check_flag("exact", exact)
     if size + extra >= n:
         raise ValueError(f"n must exceed size + extra, which is {size + extra}, but is {n}")
     rule = check_criterion(criterion)
@@ -52,6 +53,6 @@ def overfit_probability(
     if math.isinf(larger):
         return 0.0
     share = -math.expm1((smaller - larger) / n)  # of the RSS, that the superset must explain
-    if check_flag("exact", exact):
+    if exact:
         return float(special.betaincc(extra / 2, (n - size - extra) / 2, share))
     return float(special.chdtrc(extra, n * share))
