@@ -19,7 +19,7 @@ _COMPARISONS = {
 }
 _FROM_R = {
     "factor": "C(a)",
-    "ns": "cr(a, df=5)",
+    "ns": 'cr(a, df=5, constraints="center")',
     "offset": "I(y - a) as the response",
     "ifelse": "np.where(a, b, c)",
 }
