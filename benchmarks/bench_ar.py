@@ -1,5 +1,7 @@
 """Autoregression through the public calls, and simulation on the batch engine."""
 
+import importlib
+
 import icsel
 
 from .problems import SERIES, autoregressive
@@ -35,6 +37,19 @@ class ManySeries:
 
     def time_select_ar_many(self, estimator, method):
         icsel.select_ar_many(self.series, max_order=20, estimator=estimator, method=method)
+
+
+class WideTable:
+    params = (["pandas", "polars"],)
+    param_names = ("library",)
+
+    def setup(self, library):
+        columns = {str(j): x for j, x in enumerate(autoregressive(200, 10_000).T)}
+        columns["0"] = columns["0"].astype("int64")
+        self.table = importlib.import_module(library).DataFrame(columns)
+
+    def time_select_ar_many(self, library):
+        icsel.select_ar_many(self.table)
 
 
 def time_simulate():

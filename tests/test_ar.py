@@ -1,3 +1,4 @@
+import cProfile
 import json
 import pickle
 import tracemalloc
@@ -209,6 +210,8 @@ def test_dates_must_be_in_order():
     assert icsel.select_ar(x).order == 2
     with pytest.raises(ValueError, match="sort_index"):
         icsel.select_ar(x[::-1])
+    with pytest.raises(ValueError, match="sort_index"):
+        icsel.select_ar(pd.Series(X, x.index[-1] - x.index))
 
 
 def test_a_long_panel_is_not_taken_for_one_series():
@@ -285,7 +288,9 @@ GAP = np.where(np.arange(200) == 70, np.nan, X)
         (X * 1e-200, {"estimator": "ols"}, "rescale"),
         (X, {"max_order": -1}, "at least 0"),
         (X, {"estimator": "burg"}, "'yule_walker', 'ols'"),
-        (X, {"keep": [30]}, "keep has 30"),
+        (X, {"keep": [30]}, "keep has lag 30, but the highest lag tried is 23: raise max_order"),
+        (X, {"start": [30], "method": "stepwise"}, "start has lag 30.*raise max_order"),
+        (X, {"keep": [0]}, "keep has 0, which is not a term"),
         (X.reshape(-1, 2), {}, "1-D"),
         (X + 0j, {}, "real numbers"),
         ("sales", {}, "series of numbers"),
@@ -326,6 +331,58 @@ def test_the_forms_of_many_series_agree():
     for form in (panel, np.asfortranarray(panel), panel.T.tolist(), dict(enumerate(panel.T))):
         assert_array_equal(icsel.select_ar_many(form, n_threads=2).coef, expected.coef)
     assert "ARTable of 900 items" in repr(expected)
+
+
+@pytest.mark.parametrize("second", [100, 70])
+def test_groups_and_columns_of_lists(second):
+    pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
+    parts = {"a": X[:100], "b": X[100:][:second]}
+    expected = icsel.select_ar_many(parts).sigma2
+    long = {"key": ["a"] * 100 + ["b"] * second, "value": X[: 100 + second]}
+    groups = pd.DataFrame(long).groupby("key")["value"]
+    for form in (groups, groups.agg(list)):
+        assert icsel.select_ar_many(form).get("b").sigma2 == expected[1]
+    lists = pl.DataFrame(long).group_by("key", maintain_order=True).agg("value")["value"]
+    forms = [lists, lists.to_numpy(), parts.values(), iter(parts.values())]
+    if second == 100:
+        forms.append(lists.list.to_array(100))  # NumPy sees a matrix with a series in each row
+    for form in forms:
+        assert_array_equal(icsel.select_ar_many(form).sigma2, expected)
+
+
+@pytest.mark.parametrize("library", ["pandas", "nullable", "polars", "pyarrow"])
+@pytest.mark.parametrize(
+    "dtypes", ["f8 f8", "f4 f4", "i8 i8", "i4 i4", "i2 i2", "f8 i8", "f8 i2", "f4 f8", "u8 i8"]
+)
+def test_each_column_of_a_table_keeps_its_precision_and_its_gaps(library, dtypes):
+    pa = pytest.importorskip("pyarrow")
+    wave, gap = 1000 + 900 * np.sin(np.arange(100) / 3), np.arange(100) == 50
+    arrays = [wave.astype(dtype) for dtype in dtypes.split()]
+    table = pa.table({"a": pa.array(arrays[0], mask=gap), "b": arrays[1]})
+    if library == "polars":
+        table = pytest.importorskip("polars").from_arrow(table)
+    elif library != "pyarrow":
+        pd = pytest.importorskip("pandas")
+        table = table.to_pandas(types_mapper=pd.ArrowDtype if library == "nullable" else None)
+    options = {"estimator": "ols", "missing": "drop", "criterion": icsel.GIC(0)}
+    found = icsel.select_ar_many(table, **options)
+    for item, x in zip(found, [np.ma.array(arrays[0], mask=gap), arrays[1]], strict=True):
+        assert item.to_dict() == icsel.select_ar(x, **options).to_dict()
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+def test_a_wide_table_is_not_read_column_by_column(library):
+    module = pytest.importorskip(library)
+
+    def python_calls(width):
+        columns = {str(j): X if j % 2 else (X * 9).astype(np.int64) for j in range(width)}
+        table = (module.table if library == "pyarrow" else module.DataFrame)(columns)
+        with cProfile.Profile() as profile:
+            icsel.select_ar_many(table, n_threads=1)
+        ours = (each for each in profile.getstats() if "icsel" in str(each.code))
+        return sum(each.callcount for each in ours)
+
+    assert python_calls(1000) - python_calls(10) < 100
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Series as the engine takes them: 1-D arrays, and the columns of 2-D ones."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence, ValuesView
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _FORMS = "the columns of a 2-D array or a table, or a list or dict of series"
 _PIVOT = "If the rows hold several series, pivot them to a column each, for select_ar_many"
+_SHORT = 2**10  # a column this short is quicker to copy than to take from its table
 
 
 def read_series(x: Any, what: str = "x") -> NDArray[Any]:
@@ -30,9 +31,7 @@ def read_series(x: Any, what: str = "x") -> NDArray[Any]:
 
 def read_many_series(series: Any) -> tuple[NDArray[Any], Sequence[NDArray[Any]]]:
     """Return the label of each series, and the arrays that hold them."""
-    labels = None
-    if isinstance(series, Mapping):
-        labels, series = list(series), list(series.values())
+    labels, series = _unpack(series)
     if isinstance(series, list | tuple):
         if series and np.isscalar(series[0]):
             raise ValueError(f"series must be {_FORMS}; for one series, call select_ar")
@@ -44,8 +43,7 @@ def read_many_series(series: Any) -> tuple[NDArray[Any], Sequence[NDArray[Any]]]
         table.check_unique(table.names)
         _check_time_order(series, "series")
         labels, count = list(table.names), len(table.names)
-        matrix = table.matrix()
-        panels = [_column(table, name) for name in labels] if matrix is None else [matrix]
+        panels = _columns(table)
     else:
         matrix = as_numbers(series, "series")
         if matrix.ndim != 2:
@@ -55,6 +53,27 @@ def read_many_series(series: Any) -> tuple[NDArray[Any], Sequence[NDArray[Any]]]
     if not count:
         raise ValueError("there are no series")
     return np.arange(count) if labels is None else np.fromiter(labels, object, count), panels
+
+
+def _unpack(series: Any) -> tuple[list[Hashable] | None, Any]:
+    """Return a collection of series as its labels, if any, and a list; anything else as it is."""
+    if hasattr(type(series), "ngroups"):  # pandas' groupby
+        series = dict(iter(series))
+    if isinstance(series, Mapping):
+        return list(series), list(series.values())
+    if isinstance(series, Iterator | ValuesView):
+        return None, list(series)
+    if len(getattr(series, "shape", ())) == 1:  # a column with a series in each cell
+        labels = series.index.tolist() if hasattr(type(series), "iloc") else None
+        return labels, list(np.asarray(series))
+    return None, series
+
+
+def _columns(table: "Table") -> list[NDArray[Any]]:
+    matrix = table.matrix()
+    if matrix is None and table.n_rows <= _SHORT:
+        matrix = table.stacked()
+    return [_column(table, name) for name in table.names] if matrix is None else [matrix]
 
 
 def _column(table: "Table", name: Hashable) -> NDArray[Any]:
@@ -80,7 +99,7 @@ def _check_time_order(values: Any, what: str) -> None:
     if not hasattr(type(values), "iloc"):
         return
     for index in map(values.index.get_level_values, range(values.index.nlevels)):
-        if index.inferred_type not in ("datetime64", "date", "period"):
+        if index.inferred_type not in ("datetime64", "date", "period", "timedelta64"):
             continue
         if not index.is_unique:
             raise ValueError(

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from numbers import Integral
 from typing import Any
 
 from icsel._ar._read import explain, read_many_series, read_series
@@ -16,6 +17,7 @@ from icsel._errors import BadValue
 from icsel._input import Layout, check_fits
 from icsel._options import (
     Labels,
+    as_labels,
     check_choice,
     check_count,
     check_criterion,
@@ -116,7 +118,8 @@ def select_ar_many(
     Parameters
     ----------
     series : array_like, table, list or dict
-        The columns of a 2-D array or a table; or a list or dict of series of any lengths.
+        The columns of a 2-D array or a table; or series of any lengths, in a list, a dict, a
+        pandas ``groupby``, or a pandas or Polars column of lists.
     max_order, criterion, estimator, method, keep, max_size, start, missing, time_limit
         As in `select_ar`, for each series.
     on_error : {"raise", "record"}, default "raise"
@@ -130,7 +133,7 @@ def select_ar_many(
     Returns
     -------
     ARTable
-        Its index has the columns' names, the dict's keys, or else the positions.
+        Its index has the columns' names, the keys of the dict or groups, or else the positions.
 
     Examples
     --------
@@ -175,9 +178,21 @@ class _Options:
         keep = tuple(keep) if isinstance(keep, Iterator) else keep  # each K reads them again
         start = tuple(start) if isinstance(start, Iterator) else start
         self._search = criterion, method, self.estimator == "ols", keep, max_size, start
+        self._named = {"keep": keep, "start": start}
 
     def plan_for(self, max_order: int) -> core.Plan:
-        return prepare(_lag_layout(max_order), *self._search).plan
+        layout = _lag_layout(max_order)
+        try:
+            return prepare(layout, *self._search).plan
+        except ValueError:
+            for name, given in self._named.items():
+                for lag in as_labels(name, given, layout):
+                    if isinstance(lag, Integral) and int(lag) > max_order:
+                        raise ValueError(
+                            f"{name} has lag {lag}, but the highest lag tried is {max_order}: "
+                            "raise max_order"
+                        ) from None
+            raise
 
     def new_batch(self, items: core.SeriesList) -> core.Autoregressions:
         least_squares = self.estimator == "ols"

@@ -67,6 +67,10 @@ class Table(ABC):
         """Return all the columns as one array of numbers, if that is cheap and loses nothing."""
         return None
 
+    @abstractmethod
+    def stacked(self) -> NDArray[Any] | None:
+        """Copy all the columns to one array in one call, if they are numbers of one precision."""
+
     def check_unique(self, names: Sequence[Hashable]) -> None:
         """Refuse if any of `names` is the name of several columns."""
         if len(set(self.names)) < len(self.names):
@@ -173,6 +177,15 @@ class _Pandas(Table):
         )
         return np.asarray(self.native.to_numpy()) if cheap else None
 
+    def stacked(self) -> NDArray[Any] | None:
+        dtypes = {getattr(each, "numpy_dtype", each) for each in set(self.native.dtypes.tolist())}
+        if not all(map(_is_real, dtypes)):
+            return None
+        floats = {np.float32 if dtype.type is np.float32 else np.float64 for dtype in dtypes}
+        if len(floats) != 1:
+            return None
+        return np.asarray(self.native.to_numpy(floats.pop(), na_value=np.nan))
+
     @staticmethod
     def is_plain(series: Any) -> bool:
         dtype = series.dtype
@@ -216,6 +229,14 @@ class _Polars(Table):
         # Selecting by name would read "*" and "^a$" as patterns.
         return type(self.native)([self.native.to_series(position) for position in positions])
 
+    def stacked(self) -> NDArray[Any] | None:
+        dtypes = {kind.__name__ for kind in set(map(type, self.native.dtypes))}
+        if "Float64" in dtypes and "Float32" not in dtypes:
+            dtypes -= _POLARS_PLAIN | _POLARS_NARROW  # Polars converts these to Float64
+        elif len(dtypes) == 1:
+            dtypes -= _POLARS_PLAIN
+        return None if dtypes else np.asarray(self.native.to_numpy())
+
     @staticmethod
     def is_plain(series: Any) -> bool:
         dtype = type(series.dtype).__name__
@@ -255,6 +276,13 @@ class _Arrow(Table):
 
     def take(self, positions: list[int]) -> Any:
         return self.native.select(positions)
+
+    def stacked(self) -> NDArray[Any] | None:
+        kinds = set(map(str, set(self.native.schema.types)))
+        if not (self.n_rows and kinds) or not (kinds == {"float"} or kinds <= {"double", "int64"}):
+            return None
+        (batch,) = self.native.combine_chunks().to_batches()
+        return np.asarray(batch.to_tensor(null_to_nan=True, row_major=False).to_numpy())
 
     @staticmethod
     def is_plain(series: Any) -> bool:

@@ -61,7 +61,7 @@ class Basis(ABC):
     def _past_rounding(self, x: Floats) -> Floats:
         """Move x up by its rounding, so that a point on a jump lies in the piece to its right."""
         low, high = self.domain
-        return np.minimum(x + 4 * np.spacing(max(-low, high)), high)
+        return np.minimum(x + 4 * math.ulp(max(-low, high)), high)
 
     def __call__(self, x: ArrayLike) -> Floats:
         """Return a row for each point of `x` and a column for each function.
