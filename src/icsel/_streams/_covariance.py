@@ -18,6 +18,7 @@ from icsel._threads import serial_blas
 
 _ROUNDING = 400  # units in the last place by which a long sum may be off
 _MOST_ERROR = 1e-6  # in a correlation
+_MARGIN = 4
 
 
 def summarize_covariance(cov: Any, mean: Any, n: Any, names: Any, feature_groups: Any) -> Summary:
@@ -81,7 +82,10 @@ def _factor(cov: NDArray[Any], means: NDArray[np.float64], n: float) -> core.Fac
             "every entry from the same complete rows, and keep all its digits"
         )
     rounding = max(rounding, -4 * values[0])
-    values[values < rounding] = 0
+    # A direction taken for zero may hold a residual, whose chance correlations are still there.
+    lost = values < rounding
+    hidden = np.sqrt(vectors[:, lost] ** 2 @ np.maximum(abs(values[lost]), precision))
+    values[lost] = 0
     (triangle,) = linalg.qr((vectors * np.sqrt(values)).T, mode="r")
 
     factor = core.Factor(len(cov) - 1)
@@ -91,7 +95,7 @@ def _factor(cov: NDArray[Any], means: NDArray[np.float64], n: float) -> core.Fac
     factor.shift[1:] = means
     # An error e in the correlations moves a residual by e over the root of the least eigenvalue.
     error = 4 * rounding / np.sqrt(values[values > 0].min(initial=1)) * spreads
-    factor.tolerance[1:] += error / np.hypot(scales, means)
+    factor.tolerance[1:] += (error + _MARGIN * hidden * spreads) / np.hypot(scales, means)
     factor.past[core.PAST.index("given")] = factor.tolerance
     factor.past[core.PAST.index("wear"), 1:] = error * np.sqrt(n) / _ROUNDING
     return factor
