@@ -39,7 +39,7 @@ cdef class Reducer:
     cdef int add_to(self, Factor total, Span span) except -1 nogil:
         """Update another factor with these rows, all or nothing."""
         cdef Int j
-        if total.n == 0 or span.count > min(self.width, self.reader.capacity):
+        if span.count > min(self.width, self.reader.capacity) or self.outweighs(span, total):
             self.reduce(span)
             total.take(self.factor, self.scratch)
             return 0
@@ -54,6 +54,16 @@ cdef class Reducer:
         for j in range(self.width):
             total.rounding[j] = max(total.rounding[j], self.scratch[j])
         return 0
+
+    cdef inline bint outweighs(self, Span span, Factor total) noexcept nogil:
+        """Whether the factor counts for too little to lend its shift: light rows may be huge."""
+        cdef Int r
+        if self.reader.rows.weighted:
+            read_column(as_column(self.reader.weight), &self.reader.rows.weights, span)
+            for r in range(span.count):
+                if self.reader.weight[r] > 256 * total.r.data[0] * total.r.data[0]:
+                    return True
+        return total.n == 0
 
     cdef int reduce_piece(self, Factor out, Span span) except -1 nogil:
         if self.by_levels is not None and span.count > 2 * self.width:
