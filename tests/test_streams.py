@@ -225,6 +225,36 @@ def test_a_change_of_units_is_not_taken_for_a_constant(scale, size):
     assert_refused(stats, ValueError, "digits", lambda: stats.remove(X[last], y[last]))
 
 
+@pytest.mark.parametrize("scale", [2e6, 1e8, 1e10])
+def test_what_is_left_of_y_is_not_taken_for_rounding(scale):
+    X, y = numbers(330)
+    y[:300] *= scale
+    y[300:] -= y[300:].mean()
+    y[-1] = 0
+    stats = SufficientStats().add(X, y)
+    assert_refused(stats, ValueError, "digits in y", lambda: stats.remove(X[:300], y[:300]))
+
+
+@pytest.mark.parametrize("filler", [1e15, 9.97e36])
+@pytest.mark.parametrize("cut", [1, 1000])
+def test_an_outlier_does_not_take_a_sparse_column_along(filler, cut):
+    X, y = numbers(1000)
+    X[:, 0] = 0
+    X[[0, 400, 700], 0] = filler, 5, 5
+    stats = SufficientStats().add(X[cut:], y[cut:]).add(X[:cut], y[:cut])
+    assert_refused(stats, ValueError, "digits in column 0", lambda: stats.remove(X[0], y[0]))
+
+
+def test_a_huge_row_of_little_weight_costs_the_next_rows_no_digits():
+    X, y = numbers()
+    weights = np.ones(200)
+    X[0], weights[0] = X[0] * 2.0**50, 2.0**-100
+    stats = SufficientStats()
+    for row in zip(X, y, weights, strict=True):
+        stats.add(*row)
+    assert_same_model(stats.select(), icsel.select(X, y, weights=weights), 1e-12)
+
+
 def test_removing_everything_starts_afresh():
     X, y = numbers()
     stats = SufficientStats().add(X, y).remove(X[:150], y[:150]).remove(X[150:], y[150:])
@@ -352,6 +382,15 @@ def test_from_covariance(rng):
     stats.add(*take(slice(60, None))).remove(*take(slice(5)))
     left = dict(zip(("X", "y"), take(slice(5, None)), strict=False))
     assert_same_model(stats.select(**options), icsel.select(**arguments | left), 1e-5)
+
+
+@pytest.mark.parametrize("noise", [1e-6, 3e-7, 1e-7, 1e-8, 1e-10])
+@pytest.mark.parametrize("known", [990, 1000])
+def test_a_residual_that_covariances_hide_buys_no_term(noise, known):
+    X, y = numbers(1000, 6)
+    y = X[:, 0] + noise * (y - 2 * X[:, 0])
+    stats = SufficientStats.from_covariance(*moments(X[:known], y[:known]))
+    assert stats.add(X[known:], y[known:]).select().selected == (0,)
 
 
 def test_from_a_table_of_covariances():

@@ -280,9 +280,9 @@ cdef class Downdate:
 
     cdef int settle_vanished(self, Int j, double error) except -1 nogil:
         """Accept a zero pivot only if what it may hide is small beside the column's values."""
-        cdef double spread = usual_spread(self.factor, j), stray
-        if self.norm[j] > error:
-            spread = max(self.norm[j], spread if spread < INFINITY else 0)
+        cdef double stray
+        # The past is the measure only for a column with nothing left: it may be of another scale.
+        cdef double spread = self.norm[j] if self.norm[j] > error else usual_spread(self.factor, j)
         if max(self.hidden[j], error) > MOST_HIDDEN * spread + self.given(j):
             refuse_removal(j, False)
         if self.norm[j] <= error:

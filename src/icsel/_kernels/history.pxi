@@ -14,6 +14,7 @@ cdef enum Past:  # the rows of `Factor.history`, which has an entry for each col
 
 cdef enum:
     HISTORY_SAMPLE = 32
+    FEWEST_STEPS = 8
 
 cdef double UPDATE_ROUNDING = 4e-16
 
@@ -43,8 +44,7 @@ cdef void note_rows(Factor factor, Reducer reducer, Span span) noexcept nogil:
     cdef Int r, j, count = min(span.count, HISTORY_SAMPLE)
     cdef double* row = reducer.reader.block.data
     cdef double* latest = past(factor, LATEST)
-    cdef double step
-    cdef uint64_t bits
+    cdef const Column* column
     reducer.reader.rows.fill_tolerance(row)
     for j in range(factor.width):
         past(factor, GIVEN)[j] = max(past(factor, GIVEN)[j], row[j])
@@ -54,13 +54,40 @@ cdef void note_rows(Factor factor, Reducer reducer, Span span) noexcept nogil:
             reducer.reader.block, part_of(span, (r + 1) * span.count // count - 1, 1)
         )
         for j in range(factor.width):
-            step = fabs(row[j] - latest[j])
-            if 0 < step < INFINITY:
-                memcpy(&bits, &step, 8)
-                past(factor, LOG_STEPS)[j] += <int>(bits >> 52) - 1023
-                past(factor, STEPS)[j] += 1
-            if not isnan(row[j]):
-                latest[j] = row[j]
+            note_value(factor, j, row[j], latest + j)
+    for j in range(reducer.reader.rows.n_columns if count < span.count else 0):
+        column = &reducer.reader.rows.columns[j]
+        if not column.levels and past(factor, STEPS)[1 + column.slot] < FEWEST_STEPS:
+            note_sparse_column(factor, reducer.reader, column, span)
+
+
+cdef void note_sparse_column(
+    Factor factor, Reader reader, const Column* column, Span span
+) noexcept nogil:
+    """Find values that the sample missed, or an outlier would pass for the column's only one."""
+    cdef Int done, r, j = 1 + column.slot
+    cdef double latest = NAN
+    cdef Span part
+    if not column_norm(corner(factor.r, 1, 0), j, j):
+        return
+    for done from 0 <= done < span.count by reader.capacity:
+        part = part_of(span, done, reader.capacity)
+        read_column(as_column(reader.weight), column, part)
+        for r in range(part.count):
+            note_value(factor, j, reader.weight[r], &latest)
+        if past(factor, STEPS)[j] >= FEWEST_STEPS:
+            return
+
+
+cdef inline void note_value(Factor factor, Int j, double value, double* latest) noexcept nogil:
+    cdef double step = fabs(value - latest[0])
+    cdef uint64_t bits
+    if 0 < step < INFINITY:
+        memcpy(&bits, &step, 8)
+        past(factor, LOG_STEPS)[j] += <int>(bits >> 52) - 1023
+        past(factor, STEPS)[j] += 1
+    if not isnan(value):
+        latest[0] = value
 
 
 cdef void merge_history(Factor factor, Factor other) noexcept nogil:
