@@ -21,7 +21,6 @@ from scipy.linalg.cython_blas cimport dsyrk
 from scipy.linalg.cython_lapack cimport dpotrf
 
 import threading
-
 from functools import lru_cache
 
 import numpy as np
@@ -38,6 +37,7 @@ include "_kernels/triangles.pxi"
 include "_kernels/updates.pxi"
 
 # From rows to their factor
+include "_kernels/columns.pxi"
 include "_kernels/rows.pxi"
 include "_kernels/reader.pxi"
 include "_kernels/factor.pxi"
@@ -52,6 +52,7 @@ include "_kernels/design.pxi"
 include "_kernels/scores.pxi"
 include "_kernels/sweep.pxi"
 include "_kernels/tableau.pxi"
+include "_kernels/trials.pxi"
 include "_kernels/model.pxi"
 
 # The searches, and their results

@@ -136,7 +136,7 @@ cdef class Model:
         cdef Int first = self.design.first[term], count = self.design.first[term + 1] - first
         if self.swept or not self.has[term]:
             return self.trial(term)
-        return self.score_of(self.tableau.drop_and_return(first, count), self.size - 1)
+        return self.score_of(drop_and_return(self.tableau, first, count), self.size - 1)
 
     cdef inline Score trial(self, Int term) noexcept nogil:
         """The score after `move(term)`.
@@ -154,9 +154,9 @@ cdef class Model:
                 else self.sweep.try_columns(first, count, &fit.blur)
             )
         elif direction < 0:
-            fit = self.tableau.try_dropping(first, count)
+            fit = try_dropping(self.tableau, first, count)
         elif count == 1:
-            fit = self.tableau.try_adding_column(first)
+            fit = try_adding_column(self.tableau, first)
         else:
-            fit = self.tableau.try_adding_columns(first, count)
+            fit = try_adding_columns(self.tableau, first, count)
         return self.score_of(fit, self.size + direction)
