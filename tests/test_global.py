@@ -127,6 +127,12 @@ def test_rounding_never_prunes_the_optimum(rng):
     np.testing.assert_allclose(rss[codes(icsel.best_per_size(X, y, **options))], least, rtol=blur)
 
 
+@seeded(20)
+def test_a_pair_of_near_copies_is_a_model_too(rng):
+    X = rng.standard_normal((25, 1)) + 1e-9 * rng.standard_normal((25, 5))
+    assert len(icsel.top_models(X, rng.standard_normal(25), 100)) == 2**5
+
+
 @seeded(40)
 def test_more_columns_than_rows(rng):
     oracle, options = random_problem(rng, n=int(rng.integers(6, 13)), most_terms=10)

@@ -106,7 +106,8 @@ cdef inline bint pair_may_win(
 ) noexcept nogil:
     """Whether column j may take `wanted` off the RSS after column i. Near copies always may."""
     cdef double cosine = at(bound.gram, i, j)[0] * bound.scale[i] * bound.scale[j]
-    return (bound.b[j] - cosine * bound.b[i]) ** 2 + margin >= wanted * (1 - cosine * cosine)
+    cdef double hurdle = max(wanted, 0) * (1 - cosine * cosine)  # the last may round below 0
+    return (bound.b[j] - cosine * bound.b[i]) ** 2 + margin >= hurdle
 
 
 cdef int try_pairs(
