@@ -79,6 +79,36 @@ def test_no_time_still_does_as_well_as_forward(endless):
         assert table.ic.min() == pytest.approx(forward.ic)
 
 
+@pytest.mark.parametrize("call", [icsel.top_models, icsel.best_per_size])
+def test_a_table_cut_short_says_so(call):
+    X, _ = correlated(50, 12, 0)
+    with pytest.warns(icsel.TimeLimitWarning, match="may lack rows"):
+        table = call(X, np.ones(50), time_limit=0)
+    assert table.at(0).optimal
+    assert len(table) < len(call(X, np.ones(50)))
+
+
+def test_a_long_list_is_filled_in_short_steps():
+    X, y = correlated(30, 120, 0)
+    options = {"X": X, "y": y, "weights": None, "feature_groups": None, "max_size": 2}
+    search, scored = start(options, 5000), [0]
+    for records in steps(search, 1):
+        scored.append(records["n_evaluated"][0])
+        if len(records) == 5000:
+            break
+    assert np.diff(scored).max() < 1500
+
+    while search.share(1):
+        search.explore(0, np.inf)
+    X, y = X - X.mean(0), y - y.mean()
+    pairs = X.T[np.transpose(np.triu_indices(120, 1))].transpose(0, 2, 1)
+    explained = [((y @ np.linalg.qr(sets)[0]) ** 2).sum(1) for sets in (X.T[..., None], pairs)]
+    found = search.records()
+    for size in (1, 2):
+        rss = found["rss"][found["k"] == size + 1]
+        np.testing.assert_allclose(rss, np.sort(y @ y - explained[size - 1])[: len(rss)])
+
+
 def test_threads_change_nothing(monkeypatch):
     monkeypatch.setattr("icsel._global._SLICE", 1e-3)
     X, y = correlated(200, 50, 0.9)

@@ -126,6 +126,7 @@ class GlobalSearch:
 
     n_nodes: int
     gap: float  # the largest among the records
+    may_lack_rows: bool  # whether going on could add records, and not just better them
     def __init__(self, source: Rows | Factor, plan: Plan, count: int, by_terms: bool) -> None: ...
     def explore(self, index: int, seconds: float) -> None:
         """Take a step, and go on until the time is up or any explorer has stopped."""

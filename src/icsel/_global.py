@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from icsel._engine import core
 from icsel._optional import require
+from icsel._results import warn_capped, warn_unproven
 from icsel._threads import thread_count
 
 _SLICE = 0.02  # seconds between looks at Ctrl-C, the bar and idle threads
@@ -34,7 +35,7 @@ def search_globally(
     progress: bool,
     n_threads: int | None,
 ) -> NDArray[np.void]:
-    """Return a record for each model of the goal, with a gap above zero if it is unproven."""
+    """Return a record for each model of the goal, and warn if any is capped or unproven."""
     deadline = time.monotonic() + (math.inf if time_limit is None else time_limit)
     with ExitStack() as stack:
         bar = stack.enter_context(_progress_bar()) if progress else None
@@ -43,7 +44,10 @@ def search_globally(
             if bar is not None:
                 bar.set_postfix_str(f"gap {search.gap:.3g}", refresh=False)
                 bar.update(search.n_nodes - bar.n)
-    return search.records()
+    records = search.records()
+    warn_capped(records)
+    warn_unproven(records, search.may_lack_rows)
+    return records
 
 
 def _progress_bar() -> Any:

@@ -21,7 +21,7 @@ from icsel._options import (
     is_frequency,
     prepare,
 )
-from icsel._results import Selection, warn_capped, warn_unproven
+from icsel._results import Selection, warn_capped
 from icsel._threads import count_parts, reduce_rows, serial_blas
 
 if TYPE_CHECKING:
@@ -200,8 +200,6 @@ def search_source(
     """Run the search. From `core.BLAS_FROM` slots, the caller holds `serial_blas`."""
     if search.method == "global":
         records = search_globally(source, search.plan, goal, time_limit, progress, n_threads)
-        warn_capped(records)
-        warn_unproven(records)
         return records, np.empty(0, core.STEP_DTYPE)
     found = core.select(source, search.plan)
     if found[0]["capped"][0]:

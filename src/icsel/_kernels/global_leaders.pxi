@@ -9,7 +9,8 @@ cdef struct Leaders:
     Int* order  # the places in use, best first; by terms, a model's place is its size
     Score* scores  # for each place; k is -1 in an empty one
     uint8_t* models  # for each place, a flag for each term
-    uint32_t* hashes
+    Int* buckets  # a hash table of the models: the first place in each bucket, or -1
+    Int* next_in_bucket  # for each place
     # The best score that has held or tied with the last place (by terms, each place); k is -1 if
     # none. A newcomer must at least tie with it, so a chain of ties cannot drift from the optimum.
     Score* bars
@@ -37,6 +38,33 @@ cdef inline void unlock_leaders(Leaders* leaders) noexcept nogil:
 
 cdef inline uint8_t* model_at(const Leaders* leaders, Int place) noexcept nogil:
     return leaders.models + place * leaders.rules.n_terms
+
+
+cdef inline Score* bar_of(const Leaders* leaders, Int size) noexcept nogil:
+    return leaders.bars + (size if leaders.rules.by_terms else 0)
+
+
+cdef Int* link_to(const Leaders* leaders, const uint8_t* terms) noexcept nogil:
+    """The entry of the hash table that holds a model's place, or the -1 where it would."""
+    cdef uint32_t code = 0
+    cdef Int term
+    for term in range(leaders.rules.n_terms):
+        code = (code + terms[term]) * 2654435761U
+        code ^= code >> 15
+    cdef Int* link = leaders.buckets + code % leaders.capacity
+    while link[0] >= 0 and memcmp(model_at(leaders, link[0]), terms, leaders.rules.n_terms):
+        link = leaders.next_in_bucket + link[0]
+    return link
+
+
+cdef void seat(Leaders* leaders, Int place, Score score, const uint8_t* terms) noexcept nogil:
+    """Put a model in a place, evicting any that held it."""
+    if leaders.scores[place].k >= 0:
+        link_to(leaders, model_at(leaders, place))[0] = leaders.next_in_bucket[place]
+    link_to(leaders, terms)[0] = place
+    leaders.next_in_bucket[place] = -1
+    leaders.scores[place] = score
+    memcpy(model_at(leaders, place), terms, leaders.rules.n_terms)
 
 
 cdef inline Int largest_size(const Rules* rules) noexcept nogil:
@@ -67,24 +95,19 @@ cdef int move_model(Search search, Leaders* leaders, const uint8_t* terms) excep
 
 cdef int offer(Search search, Leaders* leaders, uint8_t* terms) except -1 nogil:
     """Let a model join the leaders, if it is allowed and good enough."""
-    cdef uint32_t code = 0
     cdef Int i, term, twin
     cdef Score score
     for i in range(search.plan.n_links):
         if terms[search.plan.child[i]] and not terms[search.plan.parent[i]]:
             return 0
-    for term in range(search.plan.n_terms):
-        code = code * 2654435761U + terms[term]
-    for i in range(leaders.capacity if leaders.rules.by_terms else leaders.count):
-        if leaders.hashes[i] == code and leaders.scores[i].k >= 0:
-            if not memcmp(model_at(leaders, i), terms, search.plan.n_terms):
-                return 0
+    if link_to(leaders, terms)[0] >= 0:
+        return 0
     move_model(search, leaders, terms)
     score = search.model.score()
     leaders.n_scored += 1
     if not search.allows(score) or has_idle_term(search):
         return 0
-    if not enrol(search, leaders, score, terms, code):
+    if not enrol(search, leaders, score, terms):
         return 0
     # The tree holds only the first of a column's copies.
     for term in range(search.plan.n_terms):
@@ -127,11 +150,9 @@ cdef inline bint beats(
     return (order or memcmp(model_at(leaders, place), terms, search.plan.n_terms)) < 0
 
 
-cdef bint enrol(
-    Search search, Leaders* leaders, Score score, const uint8_t* terms, uint32_t code
-) noexcept nogil:
+cdef bint enrol(Search search, Leaders* leaders, Score score, const uint8_t* terms) noexcept nogil:
     """Give a model a place, if it earns one."""
-    cdef Score* bar = leaders.bars + (score.size if leaders.rules.by_terms else 0)
+    cdef Score* bar = bar_of(leaders, score.size)
     cdef Int place = score.size
     if bar.k >= 0 and compare_leaders(search, leaders, score, bar[0]) > 0:
         return False
@@ -140,9 +161,7 @@ cdef bint enrol(
     elif bar.k >= 0 and not beats(search, leaders, score, terms, place):
         place = -1
     if place >= 0:
-        leaders.scores[place] = score
-        leaders.hashes[place] = code
-        memcpy(model_at(leaders, place), terms, search.plan.n_terms)
+        seat(leaders, place, score, terms)
     if leaders.rules.by_terms or place < 0:
         raise_bar(search, leaders, bar, score)
     elif leaders.count == leaders.capacity:
@@ -193,7 +212,7 @@ cdef inline void lower_need(Leaders* leaders, Int size, double rss) noexcept nog
 
 
 cdef void lower_needs(Search search, Leaders* leaders, Score bar) noexcept nogil:
-    """Find the RSS at which each k ties with the bar. A larger k never needs less."""
+    """Find the RSS at which each k ties with the bar. A smaller k is never allowed less."""
     cdef const double* penalty = search.criterion.penalty
     cdef double least = search.model.design.noise[search.model.design.p] ** 2
     cdef double rss, saving, most = NO_CHANCE

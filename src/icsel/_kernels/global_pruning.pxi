@@ -1,5 +1,8 @@
 # The three ways to rule models out at a node: by its least RSS, by trying them, by the bound.
 
+cdef enum:
+    MOST_SCORED_PAIRS = 1000  # at one node; beyond these it branches, and so can be interrupted
+
 cdef struct Explorer:
     # One thread's share of a global search.
     Leaders* leaders
@@ -95,8 +98,8 @@ cdef int try_small_additions(Search search, Explorer* explorer, Node* node) exce
             if bound.rss - bound.b[j] ** 2 - margin <= need[max(node.lo, size + 1)]:
                 if bound.scale[j]:
                     offer_with(search, explorer, node, j, -1)
-    if reach == 2:
-        try_pairs(search, explorer, node, &need[size + 2], margin)
+    if reach == 2 and not try_pairs(search, explorer, node, &need[size + 2], margin):
+        reach = 1
     node.lo = size + reach + 1
     return 0
 
@@ -113,11 +116,14 @@ cdef inline bint pair_may_win(
 cdef int try_pairs(
     Search search, Explorer* explorer, const Node* node, const double* need, double margin
 ) except -1 nogil:
+    """Offer the promising pairs; false if they are too many to finish."""
     cdef Bound* bound = &explorer.bound
     cdef double rss, wanted
-    cdef Int i, j, found
+    cdef Int i, j, found, most_scored = explorer.leaders.n_scored + MOST_SCORED_PAIRS
     gram_of_upper(bound.gram, node.factor, node.rows, node.m)
     for i in range(node.m):
+        if explorer.leaders.n_scored > most_scored:
+            return False
         rss = bound.rss - bound.b[i] ** 2
         wanted = rss - need[0]
         found = 0
@@ -126,7 +132,7 @@ cdef int try_pairs(
         for j in range(i + 1, node.m if found and bound.scale[i] else 0):
             if bound.scale[j] and pair_may_win(bound, i, j, rss - need[0], margin):
                 offer_with(search, explorer, node, i, j)
-    return 0
+    return True
 
 
 cdef double unit_of_size(const double* need, const Node* node, double rss) noexcept nogil:

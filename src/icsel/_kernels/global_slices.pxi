@@ -84,6 +84,19 @@ cdef class GlobalSearch:
             places = [places.pop()]
         return max([gap_of(self.search, self.explorers, self.n_explorers, i) for i in places])
 
+    @property
+    def may_lack_rows(self):
+        cdef Leaders* leaders = &self.tree.leaders
+        cdef Node* node
+        cdef Int i, level, size
+        for i in range(self.n_explorers):
+            for level in range(self.explorers[i].depth):
+                node = self.explorers[i].stack + level
+                for size in range(node.lo, node.hi + 1):
+                    if bar_of(leaders, size).k < 0:
+                        return True
+        return False
+
     cdef list places(self):
         cdef Leaders* leaders = &self.tree.leaders
         if leaders.rules.by_terms:

@@ -35,7 +35,8 @@ cdef Tree* new_tree(Search search, Int count, bint by_terms) except NULL nogil:
     leaders.scores = <Score*>search.arena.take(count, sizeof(Score))
     leaders.bars = <Score*>search.arena.take(count, sizeof(Score))
     leaders.models = <uint8_t*>search.arena.take(count, n_terms)
-    leaders.hashes = <uint32_t*>search.arena.take(count, sizeof(uint32_t))
+    leaders.buckets = search.arena.integers(count)
+    leaders.next_in_bucket = search.arena.integers(count)
     leaders.twin = search.arena.integers(n_terms)
     leaders.need = search.arena.doubles(max(width, n_terms) + 1)
     search.arena.matrix(&leaders.pristine, width, width)
@@ -77,7 +78,7 @@ cdef int plant(Search search, Tree* tree) except -1 nogil:
         if search.plan.kept[term]:
             fix_in(root, &leaders.rules, term)
     root.k, root.doubt = search.empty.k, 0
-    root.hi = largest_size(&leaders.rules)
+    root.lo, root.hi = fixed_size(root, &leaders.rules), largest_size(&leaders.rules)
     shed_aliased(root, &leaders.rules, tree.explorer.bound.inverse.data)
     if not search.model.swept:
         set_twins_aside(search, &tree.explorer, root)
@@ -98,7 +99,7 @@ cdef int reset_leaders(Search search, Leaders* leaders) except -1 nogil:
         leaders.own_slack = max(leaders.own_slack, 4 * DBL_EPSILON / search.model.design.blur[i])
     leaders.count = leaders.n_scored = leaders.n_moves = 0
     for i in range(leaders.capacity):
-        leaders.scores[i].k, leaders.bars[i].k, leaders.hashes[i] = -1, -1, 0
+        leaders.scores[i].k = leaders.bars[i].k = leaders.buckets[i] = -1
     for i in range(largest_size(&leaders.rules) + 1):
         leaders.need[i] = INFINITY
     for i in range(search.plan.n_terms):
@@ -122,7 +123,7 @@ cdef int factor_root(Search search, Node* root, double* row) except -1 nogil:
     reserve(root, doubles_in_node(p, p + 1, n_terms), search.arena)
     fill_zero(root.factor.data, doubles_in_node(p, p + 1, n_terms))
     root.m, root.rows, root.n_free = p, p + 1, n_terms
-    root.n_in = root.k = root.doubt = root.lo = 0
+    root.n_in = root.k = root.doubt = 0
     root.offered = root.warm = False
     root.assured, root.price, root.seed = 0, 1, 1
     lay_out(root, n_terms)

@@ -55,15 +55,19 @@ def warn_capped(records: NDArray[np.void]) -> None:
         )
 
 
-def warn_unproven(records: NDArray[np.void]) -> None:
-    """Warn once for all the records whose `gap` is above zero."""
+def warn_unproven(records: NDArray[np.void], may_lack_rows: bool = False) -> None:
+    """Warn once for all the records whose `gap` is above zero, and any that may be missing."""
     gaps = records["gap"][records["gap"] > 0]
     which = "the model" if len(records) == 1 else f"{len(gaps):,} of the {len(records):,} models"
+    undone = ["filled the table, which may lack rows"] if may_lack_rows else []
     if len(gaps):
+        undone.append(
+            f"proved {which}: the criterion may be up to {gaps.max():.4g} above its minimum"
+        )
+    if undone:
         warn(
             TimeLimitWarning(
-                f"time_limit ran out before the global search had proved {which}: the "
-                f"criterion may be up to {gaps.max():.4g} above its minimum; allow more time, "
-                "or narrow the search with max_size="
+                f"time_limit ran out before the global search had {', or '.join(undone)}; "
+                "allow more time, or narrow the search with max_size="
             )
         )
