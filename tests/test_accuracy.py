@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from designs import random_problem, seeded
+from enumeration import allowed_models
 from hypothesis import assume
 from oracle import Fit, Oracle
 
 import icsel
 
-METHODS = ["descending", "forward", "stepwise", "comparative", "nested"]
+METHODS = ["descending", "forward", "stepwise", "comparative", "nested", "global"]
 
 
 @dataclass(eq=False)
@@ -66,13 +67,48 @@ def exact_answer(rng, X, y, method):
         rounded = X + error * rng.standard_normal(X.shape) * np.abs(X).max(axis=0)
         oracle = ExactOracle(list(rounded.T[:, :, None]), y, t=t, tie=10 * error)
         oracle.tolerance = 1e4 * error
-        answers.add(getattr(oracle, method)().terms)
+        fit = (
+            oracle.best(allowed_models(oracle)) if method == "global" else getattr(oracle, method)()
+        )
+        answers.add(fit.terms)
     assume(len(answers) == 1)
     return tuple(sorted(answers.pop()))
 
 
-def entry_points(X, y, **options):
-    yield icsel.select(X, y, **options)
+def entry_points(rng, X, y, **options):
+    """Yield a name and the selection for each way in. A batch also has other, easy items."""
+    pd = pytest.importorskip("pandas")
+    pytest.importorskip("formulaic")
+    pytest.importorskip("sklearn")
+    from icsel.sklearn import ICSelector
+
+    n, d = X.shape
+    yield "array", icsel.select(X, y, **options)
+    names = [f"x{j}" for j in range(d)]
+    table = pd.DataFrame(X, columns=names).assign(y=y)
+    yield "table", icsel.select(table, "y", **options)
+    yield "formula", icsel.select_formula("y ~ " + " + ".join(names), table, **options)
+    yield "sklearn", ICSelector(**options).fit(X, y).selection_
+
+    rows, pieces = icsel.SufficientStats(), []
+    for row in zip(X, y, strict=True):
+        rows.add(*row)
+    yield "rows", rows.select(**options)
+    for own in np.split(rng.permutation(n), np.sort(rng.integers(n, size=3))):
+        columns = table.columns if not pieces or not pieces[0].n else rng.permutation(table.columns)
+        pieces.append(icsel.SufficientStats().add(table.iloc[own][columns], "y"))
+    yield "pieces", sum(pieces).select(**options)
+
+    for count in (3, 50):  # with more than a panel of targets, X is factored once
+        Y = rng.standard_normal((n, count))
+        Y[:, -2] = y
+        yield f"{count} targets", icsel.select_many(X, Y, **options).at(-2)
+    stack, Y = rng.standard_normal((3, n, d)), rng.standard_normal((3, n))
+    stack[1], Y[1] = X, y
+    yield "stack", icsel.select_many(stack, Y, **options).at(1)
+    X, y, order = stack.reshape(-1, d), Y.ravel(), rng.permutation(3 * n)
+    yield "groups", icsel.select_by(X[order], y[order], order // n, **options).get(1)
+    yield "windows", icsel.select_rolling(X, y, n, **options).at(n)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -80,8 +116,11 @@ def entry_points(X, y, **options):
 def test_selections_are_the_exact_ones(method, rng):
     X, y = conditioned_problem(rng)
     expected = exact_answer(rng, X, y, method)
-    found = [result.selected for result in entry_points(X, y, method=method, criterion="bic")]
-    assert found == [expected] * len(found)
+    found = {
+        name: tuple(np.flatnonzero(result.support))
+        for name, result in entry_points(rng, X, y, method=method, criterion="bic")
+    }
+    assert found == dict.fromkeys(found, expected)
 
 
 @pytest.mark.parametrize("method", METHODS)
