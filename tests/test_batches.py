@@ -212,6 +212,17 @@ def test_a_stack_has_any_dtype_and_shared_weights():
             assert_item(table, i, X[i], Y[i], weights=weights, criterion="aic")
 
 
+def test_tables_are_never_paired_by_position():
+    pd = pytest.importorskip("pandas")
+    X, y = plain_problem(40)
+    u, v = ("sales", "u"), ("sales", "v")
+    table = pd.DataFrame({("x", "a"): X[:, 0], u: y, v: -y})
+    weights = pd.DataFrame({v: np.arange(40) < 25, u: np.ones(40)})
+    assert icsel.select_many(table, [u, v], weights=weights).n.tolist() == [40, 25]
+    with pytest.raises(TypeError, match=r"list of tables.*select_by"):
+        icsel.select_many([table, table.iloc[:, ::-1]], [y, y])
+
+
 def test_targets_keep_their_own_precision_and_units():
     pd = pytest.importorskip("pandas")
     X, y = plain_problem(60)

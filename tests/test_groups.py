@@ -92,6 +92,33 @@ def test_times_match_in_any_unit():
     np.testing.assert_allclose(table.predict(X, days.astype("M8[D]")[GROUP]), Y, atol=0.05)
 
 
+@pytest.mark.parametrize("library", ["numpy", "pandas", "polars", "pyarrow"])
+@pytest.mark.parametrize("dtype", ["M8[ns]", "m8[ns]"])
+def test_nanoseconds_tell_groups_apart(library, dtype):
+    pytest.importorskip("pandas" if library == "pyarrow" else library)
+    by = as_series(library, GROUP.astype(dtype))
+    table = icsel.select_by(X, Y, by, criterion=icsel.GIC(30))
+    assert_grouped(table, table.index)
+    np.testing.assert_allclose(table.predict(X, by), Y, atol=0.05)
+
+
+def test_a_row_of_no_weight_needs_no_label():
+    by = np.where(np.arange(120) < 2, np.nan, GROUP)
+    assert icsel.select_by(X, Y, by, weights=np.arange(120) >= 2).n.sum() == 118
+    with pytest.raises(ValueError, match="missing value in row 1"):
+        icsel.select_by(X, Y, by, weights=np.arange(120) >= 1)
+
+
+def test_the_levels_of_a_pandas_index_are_keys():
+    pd = pytest.importorskip("pandas")
+    index = pd.MultiIndex.from_arrays([GROUP, ["a"] * 120], names=["store", "year"])
+    table = icsel.select_by(X, Y, index, criterion=icsel.GIC(30))
+    assert_grouped(table, [(0, "a"), (1, "a"), (2, "a")])
+    assert list(table.to_frame())[:2] == ["store", "year"]
+    with pytest.raises(TypeError, match="labels of one kind"):
+        icsel.select_by(X, Y, pd.Series([1, "a"] * 60))
+
+
 def test_thousands_of_labels():
     labels = np.random.default_rng(1).integers(2**60, size=3000)
     for by in (labels, labels.astype(str)):
@@ -180,7 +207,8 @@ def test_an_unseen_or_failed_group_is_named():
         (GROUP[1:], ValueError, "X has 120 rows, but by has 119"),
         ([GROUP, GROUP[1:]], ValueError, "key 'group_1', has 119"),
         ("store", TypeError, "X is not a table"),
-        (None, TypeError, "by"),
+        (None, TypeError, "a label for each row"),
+        (dict(enumerate(GROUP)), TypeError, "a label for each row"),
         ([], ValueError, "by"),
         ([1, "a"] * 60, TypeError, "labels of one kind"),
         (np.zeros((120, 2, 2)), ValueError, "one label for each row"),

@@ -89,7 +89,7 @@ def select_by(
     frequency, drop = is_frequency(weight_kind), drops_missing(missing)
     keys = find_keys(by, X, y=y, weights=weights)
     data = read(X, y, weights, frequency, drop, feature_groups, exclude=keys.columns)
-    codes, labels = group_rows(keys, data.n_rows, drop)
+    codes, labels = group_rows(keys, data.n_rows, drop, data.weights)
     if not len(labels):
         raise ValueError("there are no groups: no row has a label in by")
     rank, edges, n_runs = core.rank_rows(codes, len(labels))

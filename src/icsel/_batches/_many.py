@@ -48,7 +48,8 @@ def select_many(
     Y : array_like, table or list of labels
         Of shape (n, m), or the names of m columns of `X`; for m problems, of shape (m, n).
     weights : array_like or label, optional
-        One for each of the n rows, as in `select`, or an array of the shape of `Y`.
+        One for each of the n rows, as in `select`, or an array of the shape of `Y`. A table
+        with the targets' names is matched to them by name.
     criterion, method, fit_intercept, keep, feature_groups, max_size, start, population_gram
         As in `select`, for each problem.
     weight_kind, missing, time_limit

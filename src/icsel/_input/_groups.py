@@ -1,6 +1,6 @@
 """From the user's `by` to a group number for each row."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Mapping, Set
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -34,6 +34,8 @@ def find_keys(by: Any, X: Any, **aligned: Any) -> Keys:
     """Tell labels from names of X's columns, and one key from several."""
     table = as_table(X)
     names = () if table is None else table.names
+    if getattr(by, "nlevels", 1) > 1:  # pandas' MultiIndex
+        by = [by.get_level_values(level) for level in range(by.nlevels)]
     if (own := as_table(by)) is not None:
         check_indexes(X=X, **aligned, by=by)
         own.check_unique(own.names)
@@ -48,6 +50,8 @@ def find_keys(by: Any, X: Any, **aligned: Any) -> Keys:
         parts = [by if not isinstance(by, tuple) else list(by)]
     keys = []
     for number, part in enumerate(parts):
+        if part is None or isinstance(part, Mapping | Set | Iterator) or callable(part):
+            raise TypeError(f"by must have a label for each row, not be a {type(part).__name__}")
         if not _is_label(part):
             check_indexes(X=X, **aligned, by=part)
             name = getattr(part, "name", None)
@@ -79,21 +83,28 @@ def _lists_keys(by: Any, table: "Table | None") -> bool:
     return len(by) != table.n_rows or all(name in table.names for name in by)
 
 
-def group_rows(keys: Keys, n_rows: int, allow_missing: bool) -> Grouping:
-    """Number the groups. With several keys, the labels are tuples."""
+def group_rows(
+    keys: Keys, n_rows: int, allow_missing: bool, weights: NDArray[Any] | None = None
+) -> Grouping:
+    """Number the groups. With several keys, the labels are tuples. Weightless rows need none."""
     if not keys.values:
         raise ValueError("by is empty: it needs a label for each row, or the name of a column")
     groupings = []
     for name, values in zip(keys.names, keys.values, strict=True):
         what = f"by, key {name!r}," if len(keys.names) > 1 else "by"
-        grouping = _group_by_one(values, what)
+        try:
+            grouping = _group_by_one(values, what)
+        except TypeError as error:
+            raise TypeError(f"{what} must have labels of one kind, which sort: {error}") from None
         if len(grouping.codes) != n_rows:
             raise ValueError(f"X has {n_rows:,} rows, but {what} has {len(grouping.codes):,}")
         if not allow_missing and grouping.codes.min(initial=0) < 0:
-            raise ValueError(
-                f"{what} has a missing value in row {grouping.codes.argmin()}: fill it, or "
-                'select with missing="drop" to leave out every row that has one'
-            )
+            unlabelled = (grouping.codes < 0) & (weights is None or weights != 0)
+            if unlabelled.any():
+                raise ValueError(
+                    f"{what} has a missing value in row {unlabelled.argmax()}: fill it, or "
+                    'select with missing="drop" to leave out every row that has one'
+                )
         groupings.append(grouping)
     return groupings[0] if len(groupings) == 1 else _crossed(groupings)
 
@@ -130,14 +141,11 @@ def _group_by_one(values: Any, what: str) -> Grouping:
         raise ValueError(f"{what} must have one label for each row, but has shape {array.shape}")
     if np.ma.is_masked(array) or array.dtype.kind in "VT":
         array = np.fromiter(array.tolist(), object, len(array))
-    try:
-        codes, found = core.number_labels(np.asarray(array))
-        if found.dtype != object:
-            return _sorted(codes, found, found == found)
-        present = [label is not None and _equals_itself(label) for label in found]
-        codes, found = _sorted(codes, found, np.array(present, bool))
-    except TypeError as error:
-        raise TypeError(f"{what} must have labels of one kind, which sort: {error}") from None
+    codes, found = core.number_labels(np.asarray(array))
+    if found.dtype != object:
+        return _sorted(codes, found, found == found)
+    present = [label is not None and _equals_itself(label) for label in found]
+    codes, found = _sorted(codes, found, np.array(present, bool))
     return Grouping(codes, _narrowed(found))
 
 

@@ -1,5 +1,6 @@
 """The two forms that `select_many` takes: many targets on one X, and a stack of problems."""
 
+from collections import Counter
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -37,6 +38,11 @@ def read_many(
     """Return the first problem, which labels them all, and the rest."""
     index = check_indexes(X=X, Y=Y, weights=weights)
     table = as_table(X)
+    if isinstance(X, list | tuple) and X and as_table(X[0]) is not None:
+        raise TypeError(
+            "X is a list of tables, whose columns would be paired by position: join them with a "
+            "key column and call select_by, or stack their values in an array"
+        )
     if table is None and (X := as_numbers(X, "X")).ndim == 3:
         stack = _read_stack(X, _as_array(Y, "Y"), weights)
         return read(X[0], stack.Y[0], None, frequency, drop, feature_groups), stack
@@ -49,7 +55,7 @@ def read_many(
     data = read(X, first, common, frequency, drop, feature_groups, exclude=taken)
     data.index = index
     if own_weights:
-        weights = _as_array(weights, "weights")
+        weights = _as_array(weights, "weights", tuple(labels) if labels.dtype == object else ())
         if weights.shape != shape:
             raise _wrong_weights(weights, shape, shape[0])
         return data, Targets(labels, panels, weights, np.zeros(len(labels), bool))
@@ -106,7 +112,11 @@ def _read_targets(
 
 
 def _lists_names(Y: Any, table: "Table") -> bool:
-    return hasattr(Y, "__len__") and len(Y) <= len(table.names) and np.ndim(Y) == 1
+    if not hasattr(Y, "__len__") or len(Y) > len(table.names):
+        return False
+    if isinstance(Y, list) and all(type(name) is tuple and name in table.names for name in Y):
+        return True
+    return np.ndim(Y) == 1
 
 
 def _columns(table: "Table", names: tuple[Hashable, ...], what: str) -> list[NDArray[Any]]:
@@ -115,11 +125,13 @@ def _columns(table: "Table", names: tuple[Hashable, ...], what: str) -> list[NDA
     ]
 
 
-def _as_array(values: Any, what: str) -> NDArray[Any]:
+def _as_array(values: Any, what: str, order: tuple[Hashable, ...] = ()) -> NDArray[Any]:
+    """If a table has just the columns that `order` names, they come in that order."""
     if (table := as_table(values)) is None or not table.names:
         return as_numbers(values, what)
-    matrix = table.matrix()
-    return np.hstack(_columns(table, table.names, what)) if matrix is None else matrix
+    names = order if Counter(order) == Counter(table.names) else table.names
+    matrix = table.matrix() if names == table.names else None
+    return np.hstack(_columns(table, names, what)) if matrix is None else matrix
 
 
 def _wrong_weights(weights: NDArray[Any], shape: tuple[int, ...], n_rows: int) -> ValueError:
