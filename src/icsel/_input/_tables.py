@@ -22,6 +22,7 @@ from icsel._input._text import check_spelling, check_text
 
 _CHEAP_CELLS = 2**18  # a table this small may be copied
 _CHEAP_ROWS = 2**15  # and so may a column this short
+_FEW_ROWS = 256  # Python codes these sooner than Polars does
 _POLARS_PLAIN = {"Float32", "Float64", "Int32", "Int64", "UInt32", "UInt64"}
 _POLARS_NARROW = {"Boolean", "Int8", "Int16", "UInt8", "UInt16"}  # nulls give objects or float32
 
@@ -43,6 +44,10 @@ class Table(ABC):
     @abstractmethod
     def is_plain(series: Any) -> bool:
         """Whether `to_numpy` takes the series."""
+
+    @staticmethod
+    @abstractmethod
+    def is_categorical(series: Any) -> bool: ...
 
     @staticmethod
     def to_numpy(series: Any) -> NDArray[Any]:
@@ -89,16 +94,15 @@ class Table(ABC):
             if self.n_rows > _CHEAP_ROWS and not self.is_view(series):
                 return Deferred(series, self.to_numpy, self.chunk_lengths(series))
             return self.to_numpy(series)
-        wrapped = nw.from_native(series, series_only=True)
-        dtype = wrapped.dtype
-        if isinstance(dtype, nw.Categorical | nw.Enum):
+        if self.is_categorical(series):
             return self.encode(series)
+        wrapped = nw.from_native(series, series_only=True)
         if _is_text(wrapped):
             column = self.encode(series)
             check = check_spelling if piece and len(column.levels) <= FEW_LEVELS else check_text
             check(name, column.levels)
             return column._replace(text=piece)
-        if self.n_rows > _CHEAP_ROWS and _is_numeric(dtype):
+        if self.n_rows > _CHEAP_ROWS and _is_numeric(wrapped.dtype):
             return Deferred(wrapped, _to_floats)
         return self.numbers(series, f"column {name!r}")
 
@@ -122,7 +126,7 @@ class Table(ABC):
             odd = texts.filter(~texts.str.contains(r"^-?[0-9]*\.?[0-9]+$"))
             example = (odd if len(odd) else texts)[0]
             raise TypeError(f"{what} holds text, such as {example!r}: convert it to numbers")
-        if isinstance(dtype, nw.Categorical | nw.Enum):
+        if cls.is_categorical(series):
             raise TypeError(f"{what} is categorical, but must hold numbers: convert it")
         native_dtype = series.dtype if hasattr(series, "dtype") else series.type
         raise TypeError(f"{what} has the dtype {native_dtype}: convert it to dense, real numbers")
@@ -192,6 +196,10 @@ class _Pandas(Table):
         return _is_real(getattr(dtype, "numpy_dtype", dtype))
 
     @staticmethod
+    def is_categorical(series: Any) -> bool:
+        return bool(series.dtype.name == "category" or series.dtype.name.startswith("dictionary<"))
+
+    @staticmethod
     def to_numpy(series: Any) -> NDArray[Any]:
         dtype = series.dtype
         if isinstance(dtype, np.dtype):
@@ -243,6 +251,10 @@ class _Polars(Table):
         return dtype in _POLARS_PLAIN or (dtype in _POLARS_NARROW and not series.null_count())
 
     @staticmethod
+    def is_categorical(series: Any) -> bool:
+        return type(series.dtype).__name__ in ("Categorical", "Enum")
+
+    @staticmethod
     def is_view(series: Any) -> bool:
         return bool(series.n_chunks() == 1 and not series.null_count())
 
@@ -257,6 +269,8 @@ class _Polars(Table):
         if declared := series.dtype == pl.Enum:
             values, codes = series.dtype.categories, series.to_physical()
         elif series.dtype in (pl.String, pl.Categorical):
+            if len(series) <= _FEW_ROWS:
+                return Categorical.of(np.arange(len(series)), series.to_list(), False)
             values = series.unique().drop_nulls().cast(pl.String).sort()
             codes = series.cast(pl.Enum(values)).to_physical()
         else:
@@ -290,6 +304,10 @@ class _Arrow(Table):
         if types.is_floating(kind) or types.is_integer(kind):
             return True
         return types.is_boolean(kind) and not series.null_count
+
+    @staticmethod
+    def is_categorical(series: Any) -> bool:
+        return bool(dependencies.get_pyarrow().types.is_dictionary(series.type))
 
     @staticmethod
     def is_view(series: Any) -> bool:
@@ -350,6 +368,10 @@ def series_labels(value: Any) -> Any:
     # As floats, large whole numbers with a null among them would run together.
     if reader.is_plain(series) and reader.is_view(series):
         return reader.to_numpy(series)
+    # So would Polars' nanoseconds as Python's times, which lack them.
+    in_nanoseconds = reader is _Polars and getattr(series.dtype, "time_unit", None) == "ns"
+    if in_nanoseconds and (series.to_physical() % 1000 != 0).any():
+        return series.to_numpy()
     return reader.encode(series)
 
 
