@@ -7,6 +7,7 @@ import pytest
 from streams import assert_same_model, shops
 
 import icsel
+from icsel._streams import _dask
 
 da = pytest.importorskip("dask.array")
 dd = pytest.importorskip("dask.dataframe")
@@ -77,6 +78,29 @@ def test_frames():
     assert_same_model(icsel.select(lazy, "sales", weights="w", **options), expected)
     X = lazy.drop(columns=["sales", "w"])
     assert_same_model(icsel.select(X, lazy["sales"], weights=lazy["w"], **options), expected)
+
+
+def test_a_collection_joins_as_its_rows_would():
+    table = shops(100)[["price", "noise", "w", "sales"]]
+    groups = ["a", "a", "b"]
+    stats = icsel.SufficientStats(feature_groups=groups).add(table[:30], "sales")
+    stats.add(dd.from_pandas(table[30:60].iloc[:, ::-1], npartitions=2), "sales")
+    y = pytest.importorskip("polars").Series(table["sales"][60:])
+    stats.add(da.from_array(table.to_numpy()[60:, :3], 15), y)
+    assert_same_model(stats.select(), icsel.select(table, "sales", feature_groups=groups))
+
+
+def test_an_identifier_is_refused_before_it_is_factored(monkeypatch):
+    table = shops(3000).assign(region=[f"shop {row}" for row in range(3000)])
+    monkeypatch.setattr(_dask, "added", None)
+    with pytest.raises(ValueError, match="3,000 levels in 3,000 rows"):
+        icsel.select(dd.from_pandas(table, npartitions=3), "sales")
+
+
+def test_levels_that_each_partition_has_once_are_no_identifier(client):
+    table = shops(1503).assign(region=[f"shop {row}" for row in range(501)] * 3)
+    model = icsel.select(dd.from_pandas(table, npartitions=3), "sales", method="forward")
+    assert_same_model(model, icsel.select(table, "sales", method="forward"))
 
 
 def test_bad_collections_change_nothing(arrays):

@@ -150,9 +150,7 @@ def stats_of(
     """Reduce a Dask collection where it lies."""
     from icsel._streams import SufficientStats  # which searches by this module
 
-    return SufficientStats(
-        fit_intercept=intercept, feature_groups=groups, weight_kind=weight_kind, missing=missing
-    ).add(X, y, weights)
+    return SufficientStats._of_collection(X, y, weights, intercept, groups, weight_kind, missing)
 
 
 def search_data(

@@ -20,20 +20,21 @@ def schema_of(data: Data, like: Layout | None) -> Schema | None:
     columns, counted = _columns(data), _counted(data)
     if not counted.any():
         return None
-    repeats = data.weights[counted] if data.frequency and data.weights is not None else None
+    rows = slice(None) if counted.all() else counted
+    repeats = data.weights[rows] if data.frequency and data.weights is not None else None
     were_levels = {like.names[column] for column in like.levels} if like else set()
     counts: list[float] = []
     levels, orders, texts = {}, {}, set()
     for position, (name, column) in enumerate(zip(layout.names, columns, strict=True)):
-        if isinstance(column, Categorical) or name in were_levels:
+        if not data.drop and (isinstance(column, Categorical) or name in were_levels):
             _check_complete(data, position, _gaps(column) & counted)
         if not isinstance(column, Categorical):
             counts.append(0)
             continue
-        tally = np.bincount(column.codes[counted], repeats)
+        tally = np.bincount(column.codes[rows], repeats)
         occurring = np.flatnonzero(tally)
         counts += tally[occurring].tolist()
-        levels[position] = tuple(column.levels[code] for code in occurring)
+        levels[position] = tuple([column.levels[code] for code in occurring.tolist()])
         if column.declared and not is_sorted(column.levels):
             orders[name] = column.levels
         if column.text:

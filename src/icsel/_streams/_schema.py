@@ -65,23 +65,26 @@ class Schema(NamedTuple):
     def counts_in(self, layout: Layout) -> NDArray[np.float64]:
         return np.append(self.counts, 0)[match_slots(layout, self.layout)]
 
-    def judge(self, n: float) -> None:
+    def judge(self) -> None:
         """Refuse the columns that only all the rows together show to be no categories."""
         for column, levels in self.layout.levels.items():
             name = self.layout.names[column]
             if name in self.texts:
                 check_text(name, [level for level in levels if isinstance(level, str)])
-            check_levels(name, len(levels), n)
+            check_levels(name, len(levels), self.counts[self.layout.slots_of(column)].sum())
 
 
 def match_columns(ours: Layout, theirs: Layout) -> Sequence[int]:
-    """Return where each of our columns is among theirs, or say how they differ."""
+    """Return where each of our columns is among theirs, or say how they differ.
+
+    An array's columns go by position.
+    """
     positions: Sequence[int] = range(len(ours.names))
-    if not (ours.by_name or theirs.by_name) and len(theirs.names) != len(positions):
+    if not theirs.by_name and len(theirs.names) != len(positions):
         raise ValueError(
             f"the new rows have {len(theirs.names)} columns, but the earlier ones {len(positions)}"
         )
-    if ours.names != theirs.names:
+    if theirs.by_name and ours.names != theirs.names:
         position_of = {name: position for position, name in enumerate(theirs.names)}
         known = set(ours.names)
         lacking = [name for name in ours.names if name not in position_of]
@@ -104,9 +107,17 @@ def match_columns(ours: Layout, theirs: Layout) -> Sequence[int]:
     return positions
 
 
+def have_same_groups(ours: Layout, theirs: Layout) -> bool:
+    positions = match_columns(ours, theirs)
+    if ours.groups is None and theirs.groups is None:
+        return True
+    labels = theirs.groups or theirs.names
+    return list(ours.groups or ours.names) == [labels[position] for position in positions]
+
+
 def match_slots(ours: Layout, theirs: Layout) -> NDArray[np.intp]:
     """Return their slot for each of ours, or -1 for a level that they lack."""
-    if ours is theirs:
+    if ours is theirs or (ours.names, ours.levels) == (theirs.names, theirs.levels):
         return np.arange(ours.n_slots)
     slots: list[int] = []
     for column, position in enumerate(match_columns(ours, theirs)):

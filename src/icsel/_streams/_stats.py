@@ -20,6 +20,7 @@ from icsel._streams import _saved
 from icsel._streams._covariance import summarize_covariance
 from icsel._streams._dask import summarize_collection
 from icsel._streams._file import StrPath
+from icsel._streams._schema import have_same_groups
 from icsel._streams._settings import Settings
 from icsel._streams._summary import Summary, added, merged, removed
 from icsel._threads import serial_blas
@@ -76,6 +77,12 @@ class SufficientStats:
         stats = cls.__new__(cls)
         stats.__setstate__((settings, summary))
         return stats
+
+    @classmethod
+    def _of_collection(cls, X: Any, y: Any, weights: Any, *options: Any) -> Self:
+        """Reduce a Dask collection that holds all the rows."""
+        settings = Settings.checked(*options)
+        return cls._of(settings, summarize_collection(X, y, weights, settings, whole=True))
 
     def _snapshot(self) -> Summary | None:
         with self._lock:
@@ -149,7 +156,11 @@ class SufficientStats:
                     f"statistics with {name}={ours[name]!r} and {theirs[name]!r} cannot be added"
                 )
         first, second = self._snapshot(), other._snapshot()
-        if not (first and second) and ours["feature_groups"] != theirs["feature_groups"]:
+        if first and second:
+            alike = have_same_groups(first.schema.layout, second.schema.layout)
+        else:
+            alike = ours["feature_groups"] == theirs["feature_groups"]
+        if not alike:
             raise ValueError("statistics with different feature_groups cannot be added")
         return self._of(self._settings, merged(first, second))
 
@@ -232,9 +243,10 @@ class SufficientStats:
         if summary is None:
             raise ValueError(
                 "there are no rows to fit: add some that are complete and have a positive weight"
+                + ". A column with only missing values leaves none" * self._settings.drop
             )
         factor = summary.tiers.total()
-        summary.schema.judge(factor.n)
+        summary.schema.judge()
         # Tiers bound the updates of one stream, but not a long chain of saves or sums.
         factor.tolerance[:] += _UPDATE_ROUNDING * np.sqrt(factor.past[core.PAST.index("updates")])
         return factor, summary.schema.layout

@@ -4,7 +4,6 @@ Each function returns the summary that follows. It changes the old one only by a
 the engine, as its last act, so that neither an error nor Ctrl-C can leave a change half made.
 """
 
-from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from icsel._errors import BadRemoval, BadValue
 from icsel._input import Data, Layout, check_fits
 from icsel._streams._factors import Tiers, in_slots
 from icsel._streams._pieces import in_layout, numbers_of, schema_of
-from icsel._streams._schema import Schema, match_columns, match_slots
+from icsel._streams._schema import Schema, match_slots
 from icsel._threads import count_parts, reduce_rows, serial_blas
 
 
@@ -55,16 +54,12 @@ def added(summary: Summary | None, data: Data, n_threads: int | None) -> Summary
 
 
 def merged(first: Summary | None, second: Summary | None) -> Summary | None:
-    """Return a new summary of both, with the columns in the first one's order."""
+    """Return a new summary of both, with the first one's order of columns and groups."""
     if not (first and second):
         either = first or second
         return either and either.copy()
-    ours, theirs = first.schema.layout, second.schema.layout
-    if _groups(ours) != _groups(theirs):
-        match_columns(ours, theirs)
-        raise ValueError("statistics with different feature_groups cannot be added")
     total = first.widened(second.schema)
-    factor = in_slots(second.tiers.total(), match_slots(total.schema.layout, theirs))
+    factor = in_slots(second.tiers.total(), match_slots(total.schema.layout, second.schema.layout))
     total.tiers.factors[0].merge(factor)
     return total
 
@@ -104,10 +99,6 @@ def _fits_as_it_is(data: Data, layout: Layout) -> bool:
     if layout.levels or given.levels or given.n_slots != layout.n_slots:
         return False
     return given is layout or not given.by_name or given.names == layout.names
-
-
-def _groups(layout: Layout) -> dict[Hashable, Hashable]:
-    return dict(zip(layout.names, layout.groups or layout.names, strict=True))
 
 
 def _checked_schema(data: Data, summary: Summary | None) -> Schema | None:
