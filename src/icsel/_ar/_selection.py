@@ -1,30 +1,27 @@
 """The autoregression chosen for one series."""
 
-import math
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from icsel import _plots
-from icsel._criteria import Criterion, resolve
-from icsel._engine import core
+from icsel._criteria import Criterion
 from icsel._input import listing
 from icsel._options import check_count
 from icsel._results import _display
-from icsel._results._selection import _frozen
+from icsel._results._chosen import ChosenModel, Report, frozen
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_HEADER = ("", "coef", "stderr")
 _MEMBERS = (
     *("criterion", "method", "estimator", "order", "max_order", "lags", "coef", "stderr", "mean"),
     *("intercept", "sigma2", "n", "ic", "ic_by_order", "pacf", "exact_fit", "optimal", "gap"),
 )
 
 
-class ARSelection:
+class ARSelection(ChosenModel):
     """The model x[t] = intercept + coef[0] x[t - 1] + ... + noise, as `select_ar` returns it.
 
     It is immutable and picklable, and keeps only the last `order` values of the series.
@@ -41,8 +38,6 @@ class ARSelection:
     (1, True, array([4096., 8192.]))
     """
 
-    _records: NDArray[np.void]
-    _criterion: Criterion | None
     estimator: str
 
     def __init__(
@@ -53,27 +48,8 @@ class ARSelection:
         own["_criterion"] = criterion and criterion.at(int(records["n_compared"][0]))
         own["estimator"] = estimator
 
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError(f"an ARSelection is immutable: cannot set {name!r}")
-
-    def __delattr__(self, name: str) -> NoReturn:
-        raise AttributeError(f"an ARSelection is immutable: cannot delete {name!r}")
-
-    def _field(self, name: str) -> Any:
-        return self._records[name][0]
-
     def _vector(self, name: str, length: int) -> NDArray[np.float64]:
-        return _frozen(self._field(name)[:length].copy())
-
-    @property
-    def criterion(self) -> Criterion:
-        """The criterion used. It equals its name; a penalty function appears as its value."""
-        return resolve(self._criterion, self._field("wide"))
-
-    @property
-    def method(self) -> str:
-        """The search that found the model."""
-        return core.METHODS[int(self._field("method"))]
+        return frozen(self._field(name)[:length].copy())
 
     @property
     def order(self) -> int:
@@ -143,17 +119,6 @@ class ARSelection:
         """Whether the residuals are zero to rounding; `sigma2` then stands for that threshold."""
         return bool(self._field("exact_fit"))
 
-    @property
-    def gap(self) -> float | None:
-        """For the global search, how far `ic` can be above the optimum; else None."""
-        gap = float(self._field("gap"))
-        return None if math.isnan(gap) else gap
-
-    @property
-    def optimal(self) -> bool | None:
-        """For the global search, whether the optimum is proven; else None."""
-        return None if self.gap is None else self.gap == 0
-
     def forecast(self, steps: int = 1) -> NDArray[np.float64]:
         """Predict the next `steps` values after the end of the series.
 
@@ -178,8 +143,7 @@ class ARSelection:
         """Return every member in JSON's own types, with None for NaN."""
         return {name: _display.plain(getattr(self, name)) for name in _MEMBERS}
 
-    def _report(self) -> tuple[list[str], list[list[str]], list[str]]:
-        """Return the lines above the table of coefficients, its cells, and the lines below."""
+    def _report(self) -> Report:
         estimator = "least squares" if self.estimator == "ols" else "Yule-Walker"
         above = [
             f"AR({self.order}) by {estimator}: {len(self.lags)} of {self.max_order} lags, "
@@ -195,15 +159,7 @@ class ARSelection:
             below.append("The fit is exact: the residuals are zero to rounding.")
         elif 0 < self.order == self.max_order:
             below.append("The order is the highest tried: a larger max_order may do better.")
-        if self.gap:
-            below.append(f"Not proven optimal: the optimum may be up to {self.gap:.4g} lower.")
-        below.append("Standard errors take this model as given. Selection invalidates p-values.")
         return above, cells, below
-
-    def summary(self) -> str:
-        """Return the model and its fit as text."""
-        above, cells, below = self._report()
-        return "\n".join([*above, "", _display.text_table(_HEADER, cells), "", *below])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the criterion by order, with the partial autocorrelations on a twin axis.
@@ -223,10 +179,6 @@ class ARSelection:
         return _plots.draw_orders(
             ax, self.ic_by_order, self.pacf, self.n, self.order, self.ic, str(self.criterion), title
         )
-
-    def _repr_html_(self) -> str:
-        above, cells, below = self._report()
-        return _display.html_block(above, _display.html_table(_HEADER, cells), below)
 
     def __repr__(self) -> str:
         return (

@@ -12,7 +12,7 @@ from icsel._formula._terms import Term
 from icsel._formula._variables import Mask, Values, Variable, is_missing, open_data
 from icsel._input import Categorical, listing
 from icsel._results import Selection, _display
-from icsel._results._selection import _frozen
+from icsel._results._chosen import frozen
 
 if TYPE_CHECKING:
     from icsel._input._tables import Table
@@ -66,7 +66,7 @@ class FormulaSelection(Selection):
     @cached_property
     def support(self) -> NDArray[np.bool_]:
         """For each of `terms`, whether it is in the model."""
-        return _frozen(self._field("selected").copy())
+        return frozen(self._field("selected").copy())
 
     @cached_property
     def _slots(self) -> dict[int, NDArray[np.intp]]:

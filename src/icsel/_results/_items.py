@@ -15,7 +15,7 @@ from icsel._engine import core
 from icsel._input import listing
 from icsel._input._groups import labels_of
 from icsel._results import _display
-from icsel._results._selection import _frozen
+from icsel._results._chosen import frozen
 
 _Model = TypeVar("_Model")
 
@@ -113,19 +113,19 @@ class Items(ABC, Generic[_Model]):
         field = self._records[name]
         column = field.copy() if take is None else field.take(take, axis=1)
         column[list(self._failures)] = failed
-        return _frozen(column)
+        return frozen(column)
 
     @property
     def index(self) -> NDArray[Any]:
         """The label of each item."""
-        return _frozen(self._index.view())
+        return frozen(self._index.view())
 
     @cached_property
     def ok(self) -> NDArray[np.bool_]:
         """Whether each item has a model."""
         ok = np.ones(len(self), bool)
         ok[list(self._failures)] = False
-        return _frozen(ok)
+        return frozen(ok)
 
     @cached_property
     def errors(self) -> Mapping[Hashable, str]:
@@ -139,7 +139,7 @@ class Items(ABC, Generic[_Model]):
         return self._decoded(self._records["method"], core.METHODS)
 
     def _decoded(self, codes: NDArray[Any], values: Sequence[object]) -> NDArray[np.object_]:
-        return _frozen(np.array([*values, None])[np.where(self.ok, codes.astype(np.intp), -1)])
+        return frozen(np.array([*values, None])[np.where(self.ok, codes.astype(np.intp), -1)])
 
     def _frame(self, columns: Sequence[tuple[str, Any]], backend: str) -> Any:
         """Return a table of the labels, then the columns; a name that is taken gets underscores."""

@@ -3,25 +3,24 @@
 import math
 from collections.abc import Hashable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from icsel import _plots
-from icsel._criteria import Criterion, resolve
+from icsel._criteria import Criterion
 from icsel._engine import core
 from icsel._input import Layout, listing
 from icsel._results import _display
+from icsel._results._chosen import ChosenModel, Report, frozen
 from icsel._results._predict import Predictor, take_columns
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_Scalar = TypeVar("_Scalar", bound=np.generic)
 
 _INTERCEPT = "(Intercept)"
-_HEADER = ("", "coef", "stderr")
 _MEMBERS = (
     *("criterion", "method", "selected", "support", "columns", "coef", "stderr", "intercept"),
     *("intercept_stderr", "n", "k", "rss", "sigma2", "r2", "loglik", "ic", "n_evaluated"),
@@ -38,12 +37,7 @@ class Step(NamedTuple):
     ic: float
 
 
-def _frozen(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
-    array.flags.writeable = False
-    return array
-
-
-class Selection:
+class Selection(ChosenModel):
     """A chosen model and its least-squares fit, as `select` returns it.
 
     It is immutable and picklable, and holds nothing that grows with the number of rows.
@@ -59,10 +53,8 @@ class Selection:
     array([21.])
     """
 
-    _records: NDArray[np.void]
     _steps: NDArray[np.void]
     _layout: Layout
-    _criterion: Criterion | None
     _fit_intercept: bool
     _allow_missing: bool
     _batch_design: NDArray[np.intp] | None
@@ -87,28 +79,9 @@ class Selection:
         own["_allow_missing"] = allow_missing
         own["_batch_design"] = design
 
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError(f"a Selection is immutable: cannot set {name!r}")
-
-    def __delattr__(self, name: str) -> NoReturn:
-        raise AttributeError(f"a Selection is immutable: cannot delete {name!r}")
-
     def __reduce__(self) -> tuple[Any, ...]:
         options = self._criterion, self._fit_intercept, self._allow_missing, self._batch_design
         return Selection, (self._records, self._steps, self._layout, *options)
-
-    def _field(self, name: str) -> Any:
-        return self._records[name][0]
-
-    @property
-    def criterion(self) -> Criterion:
-        """The criterion used. It equals its name; a penalty function appears as its value."""
-        return resolve(self._criterion, self._field("wide"))
-
-    @property
-    def method(self) -> str:
-        """The search that found the model."""
-        return core.METHODS[int(self._field("method"))]
 
     @property
     def terms(self) -> tuple[Hashable, ...]:
@@ -124,7 +97,7 @@ class Selection:
     @cached_property
     def support(self) -> NDArray[np.bool_]:
         """For each candidate column of X, whether its term is in the model."""
-        return _frozen(self._field("selected")[self._layout.term_of_column].astype(bool))
+        return frozen(self._field("selected")[self._layout.term_of_column].astype(bool))
 
     @cached_property
     def _design(self) -> NDArray[np.intp]:
@@ -145,12 +118,12 @@ class Selection:
     @cached_property
     def coef(self) -> NDArray[np.float64]:
         """The coefficient of each design column; 0 where it is not in the model."""
-        return _frozen(self._field("coef")[self._design])
+        return frozen(self._field("coef")[self._design])
 
     @cached_property
     def stderr(self) -> NDArray[np.float64]:
         """Standard errors that take the model as given; NaN where a column is not in it."""
-        return _frozen(self._field("stderr")[self._design])
+        return frozen(self._field("stderr")[self._design])
 
     @property
     def intercept(self) -> float:
@@ -229,17 +202,6 @@ class Selection:
         """Whether the RSS is zero to rounding; it is then reported as that threshold."""
         return bool(self._field("exact_fit"))
 
-    @property
-    def gap(self) -> float | None:
-        """For the global search, how far `ic` can be above the optimum; else None."""
-        gap = float(self._field("gap"))
-        return None if math.isnan(gap) else gap
-
-    @property
-    def optimal(self) -> bool | None:
-        """For the global search, whether the optimum is proven; else None."""
-        return None if self.gap is None else self.gap == 0
-
     @cached_property
     def _predictor(self) -> Predictor:
         return Predictor(self._records[0], self._layout, self._allow_missing)
@@ -301,8 +263,7 @@ class Selection:
         members["steps"] = [step._asdict() for step in self.steps]
         return {name: _display.plain(value) for name, value in members.items()}
 
-    def _report(self) -> tuple[list[str], list[list[str]], list[str]]:
-        """Return the lines above the table of coefficients, its cells, and the lines below."""
+    def _report(self) -> Report:
         above = [
             f"{len(self.selected)} of {len(self.terms)} terms, "
             f"chosen by {self.criterion} and the {self.method} search",
@@ -321,15 +282,7 @@ class Selection:
             below.append("The fit is exact: the RSS is zero to rounding.")
         if self._field("capped"):
             below.append("The cap on the model's size may have decided the answer.")
-        if self.gap:
-            below.append(f"Not proven optimal: the optimum may be up to {self.gap:.4g} lower.")
-        below.append("Standard errors take this model as given. Selection invalidates p-values.")
         return above, cells, below
-
-    def summary(self) -> str:
-        """Return the model and its fit as text."""
-        above, cells, below = self._report()
-        return "\n".join([*above, "", _display.text_table(_HEADER, cells), "", *below])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the criterion along the path, or the coefficients if the search took no steps.
@@ -350,10 +303,6 @@ class Selection:
         rows = self._coefficients()[self._fit_intercept :]
         ratios = [coef / stderr for _, _, coef, stderr in rows]
         return _plots.draw_coefficients(ax, [row[0] for row in rows], ratios, title)
-
-    def _repr_html_(self) -> str:
-        above, cells, below = self._report()
-        return _display.html_block(above, _display.html_table(_HEADER, cells), below)
 
     def __repr__(self) -> str:
         return (

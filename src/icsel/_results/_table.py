@@ -12,8 +12,9 @@ from icsel._criteria import Criterion, resolve
 from icsel._engine import core
 from icsel._input import Layout, listing
 from icsel._results import _display
+from icsel._results._chosen import frozen
 from icsel._results._items import Items
-from icsel._results._selection import Selection, _frozen
+from icsel._results._selection import Selection
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -156,7 +157,7 @@ class SelectionTable(Items[Selection]):
     @cached_property
     def n(self) -> NDArray[np.int64]:
         """The rows that each item used, or the sum of their frequency weights; 0 if it failed."""
-        return _frozen(self._column("n", 0).round().astype(np.int64))
+        return frozen(self._column("n", 0).round().astype(np.int64))
 
     @cached_property
     def k(self) -> NDArray[np.int64]:
@@ -168,7 +169,7 @@ class SelectionTable(Items[Selection]):
         """Each item's criterion, with "auto" resolved. One that has a name equals that name."""
         if isinstance(self._criteria, dict):
             criteria = np.fromiter(map(self._criteria.get, self.n.tolist()), object, len(self))
-            return _frozen(criteria)
+            return frozen(criteria)
         either = [resolve(self._criteria, wide) for wide in (False, True)]
         return self._decoded(self._records["wide"], either)
 
@@ -185,7 +186,7 @@ class SelectionTable(Items[Selection]):
         best = self.ic.min()
         with np.errstate(invalid="ignore"):  # AICc may be infinite for every model
             weights = np.where(self.ic == best, 1, np.exp((best - self.ic) / 2))
-        return _frozen(weights / weights.sum())
+        return frozen(weights / weights.sum())
 
     def to_frame(self, *, backend: str = "pandas") -> Any:
         """Return a row for each item: its label, its fit, and a ``coef_`` for each design column.
