@@ -82,7 +82,7 @@ class Distribution(Uniform):
     """
 
     def __init__(self, frozen: Any, domain: tuple[float, float]) -> None:
-        self.domain, self.ends, self.frozen = domain, (-0.5, 0.5), frozen
+        self.domain, self.ends, self._frozen = domain, (-0.5, 0.5), frozen
         outside = frozen.cdf(domain[0]) + frozen.sf(domain[1])
         if not outside < 1e-9:
             raise ValueError(
@@ -91,15 +91,15 @@ class Distribution(Uniform):
             )
 
     def cuts(self, breaks: Floats) -> Floats:
-        return np.concatenate([[0], self.frozen.cdf(breaks), -self.frozen.sf(breaks)])
+        return np.concatenate([[0], self._frozen.cdf(breaks), -self._frozen.sf(breaks)])
 
     def at(self, u: Floats) -> tuple[Floats, Floats]:
         x = np.empty(len(u))
-        x[u > 0], x[u <= 0] = self.frozen.ppf(u[u > 0]), self.frozen.isf(-u[u <= 0])
+        x[u > 0], x[u <= 0] = self._frozen.ppf(u[u > 0]), self._frozen.isf(-u[u <= 0])
         return x.clip(*self.domain), np.ones(len(u))
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        return np.asarray(self.frozen.rvs(size=count, random_state=rng)).clip(*self.domain)
+        return np.asarray(self._frozen.rvs(size=count, random_state=rng)).clip(*self.domain)
 
 
 def law_of(density: Any, domain: tuple[float, float]) -> Uniform:
