@@ -193,6 +193,16 @@ def test_float32_just_short_of_exact_is_still_bounded():
     assert found.n_evaluated < 20_000
 
 
+@seeded(30)
+def test_an_exact_fit_may_need_the_coarser_copy_of_a_column(rng):
+    X = rng.standard_normal((60, 8)) + 2 * rng.standard_normal((60, 1))
+    X[:, 7] = 50 * X[:, 0] + 1.7e9  # rounded, so that column 0 cannot take its place
+    y = (X[:, 7] - 1.7e9) / 50 + X[:, 1] - X[:, 2]
+    assert icsel.select(X, y, method="global").selected == (1, 2, 7)
+    top = [model.selected for model in icsel.top_models(X, y, 5)]
+    assert top == [(1, 2, 7), *((1, 2, extra, 7) for extra in range(3, 7))]
+
+
 def test_a_constant_y_needs_no_term():
     X = np.random.default_rng(0).standard_normal((200, 50))
     top = icsel.top_models(X, np.full(200, 0.1), 3)

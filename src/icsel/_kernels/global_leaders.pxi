@@ -19,6 +19,7 @@ cdef struct Leaders:
     # so threads may read it without the lock.
     double* need
     double exact_rss  # any RSS up to this may count as an exact fit
+    bint copies_tie  # false if a later copy of a column may fit exactly where the first does not
     double own_slack  # the share of a slack that our arithmetic, not the data, may account for
     Matrix pristine  # the design as it was loaded
     bint was_triangular

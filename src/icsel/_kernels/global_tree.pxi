@@ -80,7 +80,7 @@ cdef int plant(Search search, Tree* tree) except -1 nogil:
     root.k, root.doubt = search.empty.k, 0
     root.lo, root.hi = fixed_size(root, &leaders.rules), largest_size(&leaders.rules)
     shed_aliased(root, &leaders.rules, tree.explorer.bound.inverse.data)
-    if not search.model.swept:
+    if not search.model.swept and leaders.copies_tie:
         set_twins_aside(search, &tree.explorer, root)
     tree.explorer.depth, tree.explorer.n_nodes = 1, 0
     tree.seeding.stage = IMPROVING
@@ -105,15 +105,31 @@ cdef int reset_leaders(Search search, Leaders* leaders) except -1 nogil:
     for i in range(search.plan.n_terms):
         leaders.twin[i] = -1
     leaders.was_triangular = search.model.design.triangular
-    leaders.exact_rss = 0
+    leaders.exact_rss, leaders.copies_tie = 0, True
     if search.model.swept:
         return 0
     for i in range(search.model.design.depth):
         copy(at(leaders.pristine, i, 0), at(search.model.design.r, i, 0), padded(p + 1))
     search.fill()
-    if search.model.score().exact:
-        leaders.exact_rss = (4 * search.model.tableau.threshold) ** 2
+    cdef Score full = search.model.score()
+    cdef double threshold = search.model.tableau.threshold
+    if not full.exact:
+        threshold += stand_in_noise(search)
+    if full.exact or full.rss <= threshold * threshold:
+        leaders.exact_rss, leaders.copies_tie = (4 * threshold) ** 2, full.exact
     return refresh_model(search, leaders)
+
+
+cdef double stand_in_noise(Search search) noexcept nogil:
+    """What the full model's threshold may gain if its aliased columns stand in for finer ones."""
+    cdef double largest_coef = 0, excess = 0
+    cdef Int j
+    for j in range(search.model.tableau.rank):
+        largest_coef = max(largest_coef, fabs(search.model.tableau.coef[j]))
+    for j in range(search.model.design.p):
+        if search.model.tableau.position[j] < 0:  # its own noise, less that of its combination
+            excess += max(2 * search.model.design.noise[j] - search.model.tableau.noise_of(j), 0)
+    return largest_coef * excess
 
 
 cdef int factor_root(Search search, Node* root, double* row) except -1 nogil:
