@@ -131,6 +131,47 @@ def test_a_level_that_left_is_unseen():
         model.predict(table)
 
 
+@pytest.mark.parametrize("constant", ["west", 7.1])
+def test_a_constant_that_has_rounding_lets_rows_leave(constant):
+    pd = pytest.importorskip("pandas")
+    for seed in range(40):
+        X, y = numbers(48, 5, seed)
+        table = pd.DataFrame(X).assign(twin=X[:, 0], constant=constant, y=y, w=np.exp(X[::-1, 1]))
+        table.loc[3::6, "w"] = 0  # the rows that the engine samples for a shift
+        stats = SufficientStats().add(table, "y", "w")
+        for row in range(3):
+            stats.remove(table[row : row + 1], "y", "w")
+        assert_same_model(stats.select(), icsel.select(table[3:], "y", weights="w"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_levels_that_come_and_go_are_never_refused_and_hide_no_noise(seed):
+    pd = pytest.importorskip("pandas")
+    rng = np.random.default_rng(seed)
+    level = rng.geometric(0.4, 1840) + np.arange(1840) // 150
+    table = pd.DataFrame({"level": [f"shop {shop}" for shop in level]})
+    table["w"], table["y"] = rng.uniform(0, 3, 1840), level + 1e-6 * rng.standard_normal(1840)
+    stats = SufficientStats().add(table[:240], "y", "w")
+    for first in range(40, 1601, 40):
+        stats.add(table[first + 200 : first + 240], "y", "w")
+        stats.remove(table[first - 40 : first], "y", "w")
+        expected = icsel.select(table[first : first + 240], "y", weights="w")
+        assert_same_model(stats.select(), expected, 1e-3)
+
+
+@pytest.mark.parametrize("source", ["removal", "covariance"])
+def test_what_an_alias_may_hide_makes_no_models_tie(source):
+    """Columns 1 and 2 are equal, and fit better than column 0, but only just."""
+    u, v, noise = np.linalg.qr(np.c_[np.ones(60), numbers(60, 3)[0]])[0].T[1:]
+    X, y = np.c_[u, v, v], (1 - 1e-9) * u + v + noise
+    if source == "removal":
+        others = numbers(9, 3, seed=1)
+        stats = SufficientStats().add(X, y).add(*others).remove(*others)
+    else:
+        stats = SufficientStats.from_covariance(*moments(X, y))
+    assert stats.select(method="global", max_size=1).selected == (1,)
+
+
 def test_a_piece_whose_categorical_is_all_missing():
     table = shops(60)
     blank = table[:5].assign(region=np.nan)

@@ -131,7 +131,7 @@ cdef class Design:
     ) noexcept nogil:
         cdef double tolerance = factor.rounding[slot + 1], ratio
         # The tolerance of doubles allows for sums; each entry is off by far less.
-        cdef double unit = max(tolerance - DOUBLE_TOLERANCE, 0) + 4e-16
+        cdef double unit = max(drift(factor, slot + 1, whole) - DOUBLE_TOLERANCE, 0) + 4e-16
         self.slot[self.p] = slot
         self.norm[self.p] = norm
         self.scale[self.p] = 1 / norm

@@ -35,11 +35,13 @@ cdef class Downdate:
     cdef double* norm  # of each column of R
     cdef double* reach  # the rounding in a column's residual on those before it
     cdef double* hidden  # the most that a vanished pivot may really have held
+    cdef uint8_t* is_dummy
     cdef double* a
     cdef double* scratch
     cdef double shrinkage  # the largest peak / pivot, by which old errors have grown
 
-    cdef int setup(self, Factor factor) except -1:
+    cdef int setup(self, Factor factor, Rows rows) except -1:
+        cdef Int c
         self.factor = factor
         self.r = factor.r
         self.width = factor.width
@@ -51,6 +53,9 @@ cdef class Downdate:
         self.hidden = factor.arena.doubles(self.width)
         self.a = factor.arena.doubles(self.width)
         self.scratch = factor.arena.doubles(self.width)
+        self.is_dummy = factor.arena.flags(self.width)
+        for c in range(rows.n_columns):
+            memset(self.is_dummy + 1 + rows.columns[c].slot, True, rows.columns[c].levels)
         return 0
 
     cdef int remove(self, Reducer reducer, Span span) except -1 nogil:
@@ -113,9 +118,14 @@ cdef class Downdate:
     cdef void count_wear(self, Int coming) noexcept nogil:
         """Roundings add up as a random walk. No norm has fallen since the last removal."""
         cdef double* updates = past(self.factor, UPDATES)
+        cdef double size
         cdef Int j
         for j in range(self.width):
-            self.add_wear(j, UPDATE_ROUNDING * sqrt(updates[j] + coming) * self.norm[j])
+            # A dummy is read with no shift, and so was a constant that has rounding in it.
+            size = self.whole(j)
+            if not (self.is_dummy[j] or 0 < self.norm[j] <= DOUBLE_TOLERANCE * size):
+                size = self.norm[j]
+            self.add_wear(j, UPDATE_ROUNDING * sqrt(updates[j] + coming) * size)
             updates[j] = 0
 
     cdef void survey(self) noexcept nogil:
@@ -196,10 +206,11 @@ cdef class Downdate:
     cdef int drop_rank(self, double* z, Int j, double rest, double doubt) except -1 nogil:
         """Remove a row that alone holds up pivot j, and so is fitted exactly by columns to j.
 
-        Nothing can lie hidden in the pivot if too few rows stay to hold it up.
+        Nothing can lie hidden in the pivot if too few rows stay to hold it up, nor in a dummy's.
         """
         cdef double pivot = fabs(at(self.r, j, j)[0])
-        cdef double hidden = pivot * sqrt(doubt / rest) if self.rank <= self.factor.n else 0
+        cdef bint may_hide = self.rank <= self.factor.n and not self.is_dummy[j]
+        cdef double hidden = pivot * sqrt(doubt / rest) if may_hide else 0
         cdef double slack = doubt / rest + 4 * min(hidden, self.given(j)) / pivot
         cdef Int k
         if j == 0:
@@ -317,7 +328,7 @@ cdef int remove_rows(Factor factor, Rows rows, Span span) except -1:
     cdef Reducer reducer = new_reducer(rows, span.count, False)
     cdef Downdate downdate = Downdate.__new__(Downdate)
     begin_history(factor)
-    downdate.setup(factor.copy())
+    downdate.setup(factor.copy(), rows)
     with nogil:
         downdate.remove(reducer, span)
     factor.assign(downdate.factor)

@@ -104,6 +104,13 @@ cdef void merge_history(Factor factor, Factor other) noexcept nogil:
             past(factor, LATEST)[j] = past(other, LATEST)[j]
 
 
+cdef inline double drift(Factor factor, Int j, double whole) noexcept nogil:
+    """A column's tolerance, less what only may lie hidden: that is no cause for models to tie."""
+    if factor.history is None or not past(factor, WEAR)[j]:
+        return factor.rounding[j]
+    return min(factor.rounding[j], past(factor, GIVEN)[j] + 8 * past(factor, WEAR)[j] / whole)
+
+
 cdef inline double usual_spread(Factor factor, Int j) noexcept nogil:
     """The centred norm that a column has without its outliers; infinite if none was seen."""
     if not past(factor, STEPS)[j]:

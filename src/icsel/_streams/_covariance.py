@@ -95,7 +95,9 @@ def _factor(cov: NDArray[Any], means: NDArray[np.float64], n: float) -> core.Fac
     factor.shift[1:] = means
     # An error e in the correlations moves a residual by e over the root of the least eigenvalue.
     error = 4 * rounding / np.sqrt(values[values > 0].min(initial=1)) * spreads
-    factor.tolerance[1:] += (error + _MARGIN * hidden * spreads) / np.hypot(scales, means)
+    sizes = np.hypot(scales, means)
+    factor.tolerance[1:] += error / sizes
     factor.past[core.PAST.index("given")] = factor.tolerance
+    factor.tolerance[1:] += _MARGIN * hidden * spreads / sizes
     factor.past[core.PAST.index("wear"), 1:] = error * np.sqrt(n) / _ROUNDING
     return factor
