@@ -1,6 +1,6 @@
 """The columns of pandas, Polars and PyArrow tables.
 
-narwhals tells the dtypes apart and converts them. Plain numbers and the coding of levels go
+narwhals tells the rarer dtypes apart and converts them. Plain numbers, text and categoricals go
 straight to each library, since narwhals would cost more than a small search does.
 """
 
@@ -23,6 +23,7 @@ from icsel._input._text import check_spelling, check_text
 _CHEAP_CELLS = 2**18  # a table this small may be copied
 _CHEAP_ROWS = 2**15  # and so may a column this short
 _FEW_ROWS = 256  # Python codes these sooner than Polars does
+_TEXT_TYPES = {"str", "string", "large_string", "string_view"}  # of pandas and Arrow
 _POLARS_PLAIN = {"Float32", "Float64", "Int32", "Int64", "UInt32", "UInt64"}
 _POLARS_NARROW = {"Boolean", "Int8", "Int16", "UInt8", "UInt16"}  # nulls give objects or float32
 
@@ -48,6 +49,10 @@ class Table(ABC):
     @staticmethod
     @abstractmethod
     def is_categorical(series: Any) -> bool: ...
+
+    @staticmethod
+    @abstractmethod
+    def is_text(series: Any) -> bool: ...
 
     @staticmethod
     def to_numpy(series: Any) -> NDArray[Any]:
@@ -96,12 +101,12 @@ class Table(ABC):
             return self.to_numpy(series)
         if self.is_categorical(series):
             return self.encode(series)
-        wrapped = nw.from_native(series, series_only=True)
-        if _is_text(wrapped):
+        if self.is_text(series):
             column = self.encode(series)
             check = check_spelling if piece and len(column.levels) <= FEW_LEVELS else check_text
             check(name, column.levels)
             return column._replace(text=piece)
+        wrapped = nw.from_native(series, series_only=True)
         if self.n_rows > _CHEAP_ROWS and _is_numeric(wrapped.dtype):
             return Deferred(wrapped, _to_floats)
         return self.numbers(series, f"column {name!r}")
@@ -119,7 +124,7 @@ class Table(ABC):
             return np.full(len(wrapped), np.nan)
         if dtype.is_temporal():
             raise TypeError(f"{what} holds dates or times ({dtype}): {DATE_MEND}")
-        if dtype == nw.Object or (dtype == nw.String and not _is_text(wrapped)):
+        if dtype == nw.Object or (dtype == nw.String and not cls.is_text(series)):
             return _from_objects(series, what)
         if dtype == nw.String:
             texts = wrapped.drop_nulls()
@@ -138,15 +143,6 @@ def _is_numeric(dtype: nw.dtypes.DType) -> bool:
 
 def _to_floats(series: nw.Series[Any]) -> NDArray[Any]:
     return series.cast(nw.Float64).to_numpy()
-
-
-def _is_text(series: nw.Series[Any]) -> bool:
-    native = series.to_native()
-    if dependencies.is_pandas_series(native) and native.dtype == object:
-        # narwhals judges by the first values alone.
-        infer = dependencies.get_pandas().api.types.infer_dtype
-        return bool(infer(native.dropna()) == "string")
-    return series.dtype == nw.String
 
 
 def _from_objects(series: Any, what: str) -> NDArray[Any]:
@@ -198,6 +194,13 @@ class _Pandas(Table):
     @staticmethod
     def is_categorical(series: Any) -> bool:
         return bool(series.dtype.name == "category" or series.dtype.name.startswith("dictionary<"))
+
+    @staticmethod
+    def is_text(series: Any) -> bool:
+        if series.dtype.name == "object":
+            infer = dependencies.get_pandas().api.types.infer_dtype
+            return bool(infer(series.dropna()) == "string")
+        return series.dtype.name.removesuffix("[pyarrow]") in _TEXT_TYPES
 
     @staticmethod
     def to_numpy(series: Any) -> NDArray[Any]:
@@ -255,6 +258,10 @@ class _Polars(Table):
         return type(series.dtype).__name__ in ("Categorical", "Enum")
 
     @staticmethod
+    def is_text(series: Any) -> bool:
+        return type(series.dtype).__name__ == "String"
+
+    @staticmethod
     def is_view(series: Any) -> bool:
         return bool(series.n_chunks() == 1 and not series.null_count())
 
@@ -308,6 +315,10 @@ class _Arrow(Table):
     @staticmethod
     def is_categorical(series: Any) -> bool:
         return bool(dependencies.get_pyarrow().types.is_dictionary(series.type))
+
+    @staticmethod
+    def is_text(series: Any) -> bool:
+        return str(series.type) in _TEXT_TYPES
 
     @staticmethod
     def is_view(series: Any) -> bool:
