@@ -4,7 +4,7 @@ import numpy as np
 
 import icsel
 
-from .problems import GLOBAL
+from .problems import GLOBAL, with_dummies
 
 
 class Named:
@@ -31,7 +31,7 @@ class Named:
 class Awkward:
     """Designs that the bound must go round."""
 
-    params = (["groups", "sums", "copies", "wide"],)
+    params = (["groups", "sums", "chained_sums", "copies", "wide"],)
     param_names = ("design",)
 
     def setup(self, design):
@@ -39,7 +39,8 @@ class Awkward:
         noise = np.random.default_rng(1).standard_normal((len(X), 240))
         self.X, self.options = {
             "groups": (np.c_[X, noise[:, :20]], {"feature_groups": [*range(60), *[60, 61] * 10]}),
-            "sums": (np.c_[X, X[:, :3] + X[:, -3:]], {}),
+            "sums": (np.c_[X, X[:, :10] + X[:, -10:]], {}),
+            "chained_sums": (np.c_[X, X[:, :10] + X[:, 1:11]], {}),
             "copies": (np.c_[X, X[:, :20]], {}),
             "wide": (np.c_[X, noise], {"max_size": 3}),
         }[design]
@@ -52,6 +53,25 @@ class Awkward:
 
     def track_nodes(self, design):
         return self.select().n_evaluated
+
+    track_nodes.unit = "nodes"
+
+
+class Dummies:
+    """Six full sets of 0/1 columns as separate terms, which is what `get_dummies` gives."""
+
+    params = (["idle", "weak", "strong"],)
+    param_names = ("effect",)
+
+    def setup(self, effect):
+        levels, size = {"idle": (3, 0), "weak": (5, 1), "strong": (4, 10)}[effect]
+        self.data = with_dummies(*GLOBAL["tangled60"][0].data(), 6, levels, size)
+
+    def time_select(self, effect):
+        icsel.select(*self.data, method="global", n_threads=1)
+
+    def track_nodes(self, effect):
+        return icsel.select(*self.data, method="global", n_threads=1).n_evaluated
 
     track_nodes.unit = "nodes"
 

@@ -74,3 +74,11 @@ def autoregressive(*shape):
     from scipy.signal import lfilter
 
     return lfilter([1], [1, -0.6, 0.3], np.random.default_rng(0).standard_normal(shape), axis=0)
+
+
+def with_dummies(X, y, count, levels, effect):
+    """Add `count` full sets of 0/1 columns, whose levels move y by about `effect`."""
+    rng = np.random.default_rng(1)
+    codes = rng.choice(levels, (count, len(y)), p=np.full(levels, 1 / levels))
+    dummies = np.hstack(np.eye(levels)[codes])
+    return np.c_[X, dummies], y + effect * dummies @ rng.standard_normal(count * levels)

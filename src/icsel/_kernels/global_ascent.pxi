@@ -103,8 +103,13 @@ cdef inline double update_line(
                 total += tile[r] * tile[r]
         store(&signal[j], tile[0] * tile[0] + splat(1e-8))
         store(&spread[j], total)
+    if node.n_free != node.m or bound.n_knots:
+        copy(bound.signal + first, signal, LINE)
+        copy(bound.spread + first, spread, LINE)
     if node.n_free != node.m:
         pool_within_terms(bound, node, rules, first, signal, spread)
+    if bound.n_knots:
+        pool_within_knots(bound, first, min(first + LINE, node.m), signal, spread)
     for j in range(LINE):
         excess = signal[j] - spread[j] - price
         reciprocal = 1 / sqrt(excess * excess + 4 * signal[j] * spread[j])
@@ -122,6 +127,9 @@ cdef inline double update_line(
             row = load(at(duals, r, first + j))
             total = load(&pull[r][j]) * load(&response[r > 0][j]) - row
             store(at(duals, r, first + j), row + load(bound.damping + first + j) * total)
+    for j in range(min(LINE, node.m - first) if bound.n_knots else 0):
+        if bound.knot_of[first + j] and bound.scale[first + j]:
+            inside[j] *= bound.knot_of[first + j].size / bound.knot_of[first + j].rank
     for j in range(LINE):
         count += inside[j]
     return count
@@ -133,8 +141,6 @@ cdef void pool_within_terms(
     """A term's columns enter together, so each takes the term's sums for each unit of size."""
     cdef Int place, j, first, stop = 0
     cdef double signals, spreads, per_size
-    copy(bound.signal + line, signal, LINE)
-    copy(bound.spread + line, spread, LINE)
     for place in range(node.n_free):
         first, stop = stop, stop + node.free[place].width
         if first >= line + LINE:
@@ -147,3 +153,23 @@ cdef void pool_within_terms(
             per_size = 1.0 / least_size(node.free + place, rules)
             for j in range(max(first, line), min(stop, line + LINE)):
                 signal[j - line], spread[j - line] = signals * per_size, spreads * per_size
+
+
+cdef void pool_within_knots(
+    const Bound* bound, Int line, Int stop, double* signal, double* spread
+) noexcept nogil:
+    """As `pool_within_terms`."""
+    cdef const Knot* knot
+    cdef const Knot* summed = NULL
+    cdef double signals = 0, spreads = 0
+    cdef Int i, j
+    for j in range(line, stop):
+        knot = bound.knot_of[j]
+        if not (knot and bound.scale[j]):
+            continue
+        if knot != summed:
+            summed, signals, spreads = knot, 0, 0
+            for i in range(knot.rank):
+                signals += bound.signal[knot.columns[i]]
+                spreads += bound.spread[knot.columns[i]]
+        signal[j - line], spread[j - line] = signals / knot.size, spreads / knot.size

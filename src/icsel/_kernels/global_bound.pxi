@@ -8,6 +8,7 @@
 #                         - sum_{j in S} (u_j + E_j q_j)**2 / E_j
 #
 # A poor q or E only weakens it. A tangled term gets rows of zeros: it counts as in, at no cost.
+# The members of a knot are the exception; see global_knots.pxi.
 
 cdef double MOST_INFLATION = 1e12  # of a column's variance, before its term is tangled
 
@@ -18,6 +19,13 @@ cdef enum:
 cdef struct Ranked:
     double rate  # a term's gain for each unit of size
     Int size
+
+cdef struct Knot:
+    Int rank  # it has one more member
+    Int* columns
+    double overlap  # the largest cosine between two of its directions
+    double size  # how many members share its gain, for the ascent
+    bint sound  # nothing else is tangled with it
 
 cdef struct Bound:
     # For each free column.
@@ -31,13 +39,23 @@ cdef struct Bound:
     double* u
     double* share  # 1 / E, but for a common factor
     double* diagonal  # E
+    double* lift  # u / E + q
+    double* miss  # as Member's
+    double* point  # scratch
     double* damping  # these three are the ascent's
     double* signal
     double* spread
+    Knot** knot_of  # or NULL
+    Int* place_of  # in the node's free list, if the column is a term
+    Int* knotted  # the columns of all the knots
+    Matrix directions
+    Knot* knots
+    Int n_knots, n_ranked
     # For each free term.
     double* gain
     Ranked* ranked
-    double* merit  # for branching, by the term's own number
+    double* merit  # for branching; this and the next go by the term's own number
+    Int* column_of
     # For each size.
     double* least
     double* rate_in  # of the last term that fits in that size
@@ -53,6 +71,12 @@ cdef int setup_bound(Bound* bound, Int width, Int n_terms, Arena arena) except -
     while vector <= &bound.spread:
         vector[0] = arena.doubles(width)
         vector += 1
+    bound.knot_of = <Knot**>arena.take(width, sizeof(Knot*))
+    bound.place_of = arena.integers(width)
+    bound.knotted = arena.integers(width)
+    bound.knots = <Knot*>arena.take(n_terms, sizeof(Knot))
+    bound.column_of = arena.integers(n_terms)
+    arena.matrix(&bound.directions, width, min(width, <Int>MOST_MEMBERS))
     bound.gain = arena.doubles(n_terms)
     bound.merit = arena.doubles(n_terms)
     bound.ranked = <Ranked*>arena.take(n_terms + 1, sizeof(Ranked))
@@ -75,8 +99,10 @@ cdef void measure_columns(Bound* bound, const Node* node) noexcept nogil:
 cdef bint whiten(Bound* bound, Node* node, const Rules* rules) noexcept nogil:
     """Find C and b, and which terms are tangled. False if there is nothing to bound."""
     cdef Int i, j, place, first = 0, m = node.m
-    cdef double pivot, reach = 0, growth = 1
+    cdef double pivot, reach = 0, growth = 1, drift
+    cdef Int columns[MOST_BOUNDED_WIDTH]
     cdef FreeTerm* free
+    cdef Knot* knot
     cdef vec entry, total
     if is_flat(node) or m > MOST_BOUNDED_COLUMNS:
         return False
@@ -84,6 +110,9 @@ cdef bint whiten(Bound* bound, Node* node, const Rules* rules) noexcept nogil:
     for j in range(m):
         pivot = at(node.factor, j, j)[0]
         bound.scale[j] = 1 / (pivot if fabs(pivot) > node.noise[j] else node.noise[j])
+    find_knots(bound, node, rules)
+    for i in range(bound.n_knots):
+        bound.scale[bound.knots[i].columns[bound.knots[i].rank]] = 0
     invert_upper(bound.inverse, node.factor, bound.scale, m)
     for j from 0 <= j < m by LANES:
         total = splat(0)
@@ -92,12 +121,15 @@ cdef bint whiten(Bound* bound, Node* node, const Rules* rules) noexcept nogil:
         store(bound.inflation + j, total * load(bound.square + j))
         store(bound.scale + j, total)
 
+    drift = keep_sound_knots(bound, node)
     for place in range(node.n_free):
         free = node.free + place
-        # Variances only fall down the tree, so a term that is once clear stays so.
-        free.tangled = free.tangled and is_tangled(bound, node, rules, free, first)
+        if free.width == 1 and bound.knot_of[first]:
+            free.tangled = True
+        elif free.tangled:  # variances only fall down the tree, so a term once clear stays so
+            free.tangled = is_tangled(bound, node, rules, free, first)
         for j in range(first, first + free.width):
-            if free.tangled:
+            if not (is_seen(bound, free, first) and bound.scale[j]):
                 bound.scale[j] = 0
                 for i in range(j, m):
                     at(bound.inverse, i, j)[0] = 0
@@ -105,10 +137,16 @@ cdef bint whiten(Bound* bound, Node* node, const Rules* rules) noexcept nogil:
                 bound.scale[j] = 1 / sqrt(bound.scale[j])
                 reach += sqrt(bound.inflation[j])
         if free.width > 1 and not free.tangled:
-            growth = max(growth, orthogonalise(bound, first, first + free.width, m))
+            for j in range(free.width):
+                columns[j] = first + j
+            growth = max(growth, orthogonalise(bound, columns, free.width, m))
         first += free.width
     if reach == 0:
         return False
+    for i in range(bound.n_knots):
+        knot = bound.knots + i
+        if knot.sound:
+            growth = max(growth, orthogonalise(bound, knot.columns, knot.rank, m))
 
     for j from 0 <= j < padded(m) by LANES:
         total = splat(0)
@@ -118,8 +156,12 @@ cdef bint whiten(Bound* bound, Node* node, const Rules* rules) noexcept nogil:
             total += entry * splat(at(node.factor, i, m)[0])
         store(bound.b + j, total)
     gram_of_lower(bound.gram, bound.inverse, m)
+    for i in range(bound.n_knots):
+        if bound.knots[i].sound:
+            find_directions(bound, node, bound.knots + i)
+            size_knot(bound, bound.knots + i)
     # W R is the identity but for rounding, which a model's coefficients multiply.
-    bound.rounding = 16 * DBL_EPSILON * growth * reach * sqrt(bound.rss)
+    bound.rounding = (16 * DBL_EPSILON * growth * reach + drift) * sqrt(bound.rss)
     return True
 
 
@@ -132,19 +174,24 @@ cdef inline bint is_tangled(
     cdef Int j
     for j in range(first, first + free.width):
         noise = rules.doubtful if needs_rank else 1.1 * node.noise[j]
-        if not (bound.inflation[j] < MOST_INFLATION and bound.scale[j] * noise * noise < 1):
+        if not is_clear(bound, j, noise):
             return True
     return not 0 < free.width <= MOST_BOUNDED_WIDTH
 
 
-cdef double orthogonalise(Bound* bound, Int first, Int stop, Int m) noexcept nogil:
-    """Make one term's rows of W orthogonal, and rescale them. Return how much rounding grew."""
+cdef inline bint is_clear(const Bound* bound, Int j, double noise) noexcept nogil:
+    return bound.inflation[j] < MOST_INFLATION and bound.scale[j] * noise * noise < 1
+
+
+cdef double orthogonalise(Bound* bound, const Int* columns, Int count, Int m) noexcept nogil:
+    """Make these columns' rows of W orthogonal, and rescale them. Return how much rounding grew."""
     cdef Matrix w = bound.inverse
     cdef double product, growth = 1
-    cdef Int i, j, later
-    for j in reversed(range(first, stop - 1)):
-        for later in reversed(range(j + 1, stop)):
-            product = 0
+    cdef Int i, j, later, place, other
+    for place in reversed(range(count - 1)):
+        j = columns[place]
+        for other in reversed(range(place + 1, count)):
+            later, product = columns[other], 0
             for i in range(later, m):
                 product += at(w, i, j)[0] * at(w, i, later)[0]
             product *= bound.scale[later] * bound.scale[later]
@@ -156,6 +203,16 @@ cdef double orthogonalise(Bound* bound, Int first, Int stop, Int m) noexcept nog
     return growth
 
 
+cdef inline void rank_step(Bound* bound, Ranked step, Int room) noexcept nogil:
+    """Keep the steps with the best rates, enough to fill `room` and one more."""
+    cdef Int j = bound.n_ranked
+    while j and bound.ranked[j - 1].rate < step.rate:
+        bound.ranked[j] = bound.ranked[j - 1]
+        j -= 1
+    bound.ranked[j] = step
+    bound.n_ranked += bound.n_ranked <= room
+
+
 cdef bint bound_sizes(
     Bound* bound, const Node* node, const Rules* rules, double stretch
 ) noexcept nogil:
@@ -165,8 +222,11 @@ cdef bint bound_sizes(
     """
     cdef double loosening = 1 / stretch, damping = sqrt(loosening)
     cdef double base = least_rss(node), sway = 0, mass = 0, all_gains = 0, gain, u, q, share
-    cdef Int start = fixed_size(node, rules), n_ranked = 0, first = 0, place, j, size
+    cdef Int start = fixed_size(node, rules), first = 0, place, j, size
     cdef Ranked entry
+    bound.n_ranked = 0
+    for j in range(bound.n_knots):
+        level_shares(bound, bound.knots + j)
     for place in range(node.n_free):
         gain = 0
         for j in range(first, first + node.free[place].width):
@@ -176,24 +236,22 @@ cdef bint bound_sizes(
             bound.diagonal[j] = (1 - 1e-9) / share  # room for the certificate's own rounding
             base += u * u * share + q * (u + bound.b[j])
             gain += (u * share + q) ** 2 / share
+            bound.lift[j] = u * share + q
             sway += fabs(q) + fabs(u * share)
             mass += fabs(q) + fabs(u)
         first += node.free[place].width
         bound.gain[place] = gain
         all_gains += gain
         if not node.free[place].tangled:
-            entry.size = least_size(node.free + place, rules)
-            entry.rate = gain / entry.size
-            j = n_ranked
-            while j and bound.ranked[j - 1].rate < entry.rate:
-                bound.ranked[j] = bound.ranked[j - 1]
-                j -= 1
-            bound.ranked[j] = entry
-            n_ranked += n_ranked <= node.hi - start
+            size = least_size(node.free + place, rules)
+            rank_step(bound, Ranked(gain / size, size), node.hi - start)
+    for j in range(bound.n_knots):
+        if bound.knots[j].sound:
+            rank_knot(bound, bound.knots + j, loosening, node.hi - start)
     base -= sway * bound.rounding + 16 * DBL_EPSILON * (sway * mass + all_gains)
 
     # Fill each size at the best rates, with part of a term where the whole does not fit.
-    bound.ranked[n_ranked] = Ranked(0, node.hi + 2)
+    bound.ranked[bound.n_ranked] = Ranked(0, node.hi + 2)
     entry = bound.ranked[0]
     gain = INFINITY
     j = 0

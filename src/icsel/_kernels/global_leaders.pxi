@@ -117,7 +117,7 @@ cdef int offer(Search search, Leaders* leaders, uint8_t* terms) except -1 nogil:
             terms[term], terms[twin] = False, True
             offer(search, leaders, terms)
             terms[term], terms[twin] = True, False
-    return 0
+    return offer_later_bases(search, leaders, terms)
 
 
 cdef bint has_idle_term(Search search) noexcept nogil:

@@ -5,6 +5,18 @@
 cdef enum:
     FREE, FIXED_IN, FIXED_OUT
 
+cdef enum:
+    MOST_MEMBERS = 64
+
+cdef struct Member:
+    Int term
+    double miss  # its distance from the span of the others, which is rounding
+
+# Terms that are exactly dependent; see global_circuits.pxi.
+cdef struct Circuit:
+    Int count
+    Member* members  # in the order of the terms
+
 # What all the nodes of one problem share.
 cdef struct Rules:
     Int n_terms, most_terms, most_k
@@ -14,6 +26,9 @@ cdef struct Rules:
     const Int* child
     const Int* parent
     const uint8_t* is_parent
+    Int n_circuits
+    Circuit* circuits
+    Member* members  # of them all
 
 cdef struct FreeTerm:
     int term

@@ -29,6 +29,7 @@ cdef bint narrow_sizes(Leaders* leaders, Node* node) noexcept nogil:
     cdef bint tangled = False
     if room < 0 or node.k > rules.most_k:
         return False
+    bar_later_bases(node, rules)
     for place in range(node.n_free):
         widest = max(widest, node.free[place].width)
         tangled |= node.free[place].tangled
@@ -186,7 +187,7 @@ cdef Int find_verdicts(Explorer* explorer, const Node* node, Int lo, Int hi) noe
                     too_weak = min(too_weak, weight * bound.rate_in[size] - slack)
                 if slack >= 0:
                     too_strong = max(too_strong, weight * bound.rate_out[size] + slack)
-        if bound.gain[place] > too_strong:
+        if bound.gain[place] > too_strong and not node.free[place].tangled:
             explorer.listed[count] = node.free[place].term
             count += 1
         elif bound.gain[place] < too_weak:

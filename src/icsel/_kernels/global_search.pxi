@@ -84,30 +84,34 @@ cdef void apply_verdicts(Explorer* explorer, Node* node, Int count) noexcept nog
 cdef Int branching_term(
     const Bound* bound, const Node* node, const Rules* rules, bint bounded
 ) noexcept nogil:
-    """The term that matters most. Tangled terms go first, since the bound cannot see them."""
+    """The term that matters most. Those that the bound cannot see go first."""
     cdef FreeTerm* free
     cdef FreeTerm* best = node.free
     cdef double* merit = bound.merit
     cdef Int place, j, first = 0
+    cdef bint unseen, best_unseen = False
     fill_zero(merit, rules.n_terms)
     for place in range(node.n_free):
         free = node.free + place
         for j in range(first, first + free.width):
-            if bounded and not free.tangled:
+            if bounded and is_seen(bound, free, first):
                 merit[free.term] += bound.u[j] ** 2 * bound.inflation[j]
             else:
                 merit[free.term] += bound.with_y[j] ** 2 / bound.square[j]
+        if bounded and free.width == 1 and bound.knot_of[first]:  # a large knot's bound is loose
+            merit[free.term] *= max(0.5 * bound.knot_of[first].rank, 1)
         first += free.width
         if free.width > 1:  # it slows every node until it is settled, and is dear to include
             merit[free.term] *= 1e3 * free.width * free.width * free.width
     for j in range(rules.n_links):  # the bound overrates a child until its parents are paid for
         merit[rules.parent[j]] += 1e3 * merit[rules.child[j]]
-    for place in range(1, node.n_free):
+    first = 0
+    for place in range(node.n_free):
         free = node.free + place
-        if free.tangled > best.tangled or (
-            free.tangled == best.tangled and merit[free.term] > merit[best.term]
-        ):
-            best = free
+        unseen = not is_seen(bound, free, first) if bounded else free.tangled
+        if unseen > best_unseen or (unseen == best_unseen and merit[free.term] > merit[best.term]):
+            best, best_unseen = free, unseen
+        first += free.width
     return free_ancestor(node, rules, best.term)
 
 

@@ -30,6 +30,8 @@ cdef Tree* new_tree(Search search, Int count, bint by_terms) except NULL nogil:
     leaders.rules.child = search.plan.child
     leaders.rules.parent = search.plan.parent
     leaders.rules.is_parent = search.plan.is_parent
+    leaders.rules.circuits = <Circuit*>search.arena.take(n_terms, sizeof(Circuit))
+    leaders.rules.members = <Member*>search.arena.take(MEMBERS_PER_TERM * n_terms, sizeof(Member))
     leaders.capacity = count = n_terms + 1 if by_terms else count
     leaders.order = search.arena.integers(count)
     leaders.scores = <Score*>search.arena.take(count, sizeof(Score))
@@ -82,6 +84,8 @@ cdef int plant(Search search, Tree* tree) except -1 nogil:
     shed_aliased(root, &leaders.rules, tree.explorer.bound.inverse.data)
     if not search.model.swept and leaders.copies_tie:
         set_twins_aside(search, &tree.explorer, root)
+        if not is_flat(root):
+            find_circuits(search, &tree.explorer, root)
     tree.explorer.depth, tree.explorer.n_nodes = 1, 0
     tree.seeding.stage = IMPROVING
     memcpy(tree.seeding.terms, search.plan.kept, search.plan.n_terms)
@@ -97,7 +101,7 @@ cdef int reset_leaders(Search search, Leaders* leaders) except -1 nogil:
     for i in range(p):
         leaders.rules.doubtful += 8 * search.model.design.noise[i]
         leaders.own_slack = max(leaders.own_slack, 4 * DBL_EPSILON / search.model.design.blur[i])
-    leaders.count = leaders.n_scored = leaders.n_moves = 0
+    leaders.rules.n_circuits = leaders.count = leaders.n_scored = leaders.n_moves = 0
     for i in range(leaders.capacity):
         leaders.scores[i].k = leaders.bars[i].k = leaders.buckets[i] = -1
     for i in range(largest_size(&leaders.rules) + 1):
@@ -166,13 +170,9 @@ cdef void set_twins_aside(Search search, Explorer* explorer, Node* root) noexcep
     """Bar the later copies of a column, each of which would double the tree; see `offer`."""
     cdef Leaders* leaders = explorer.leaders
     cdef Bound* bound = &explorer.bound
-    cdef Int* terms = explorer.listed  # for each column: its term, if that is simple enough
-    cdef Int place, i, j, first = 0
-    for place in range(root.n_free):
-        i = root.free[place].term
-        for j in range(first, first + root.free[place].width):
-            terms[j] = i if is_lone_column(search, i) else -1
-        first += root.free[place].width
+    cdef Int* terms = explorer.listed
+    cdef Int i, j
+    list_lone_columns(search, explorer, root)
     measure_columns(bound, root)
     gram_of_upper(bound.gram, root.factor, root.rows, root.m)
     for i in range(root.m):
@@ -183,6 +183,16 @@ cdef void set_twins_aside(Search search, Explorer* explorer, Node* root) noexcep
     for i in reversed(range(search.plan.n_terms)):
         if leaders.twin[i] >= 0:
             fix_out(root, &leaders.rules, leaders.twin[i])
+
+
+cdef void list_lone_columns(Search search, Explorer* explorer, const Node* node) noexcept nogil:
+    """List each column's term, or -1 if that is wide or in a hierarchy."""
+    cdef Int place, term, j, first = 0
+    for place in range(node.n_free):
+        term = node.free[place].term
+        for j in range(first, first + node.free[place].width):
+            explorer.listed[j] = term if is_lone_column(search, term) else -1
+        first += node.free[place].width
 
 
 cdef bint is_lone_column(Search search, Int term) noexcept nogil:
