@@ -91,12 +91,18 @@ cdef class SortedCopy:
         cdef char* first = <char*>self.rows.columns.data
         cdef char* out = block
         cdef const Int* rank = &self.rank[top]
-        cdef Int r, j, size = self.row_bytes
+        cdef const Column* column
+        cdef Int r, j, run, size = self.row_bytes
         for r in range(count):
             for j from 0 <= j < size + 63 by 64:
                 prefetch(first + rank[r] * size + min(j, size - 1))
-        for j in range(self.source.n_columns + self.source.weighted):
-            out += pack(out, size, column_or_weights(self.source, j), top, count)
+        j = 0
+        while j < self.source.n_columns + self.source.weighted:
+            column = column_or_weights(self.source, j)
+            run = column.run if j < self.source.n_columns and column.layout == ACROSS else 1
+            pack(out, size, column, run * column.size, top, count)
+            out += run * column.size
+            j += run
         for r in range(count):
             memcpy(first + rank[r] * size, block + r * size, size)
 
@@ -105,11 +111,13 @@ cdef inline Column* column_or_weights(Rows rows, Int j) noexcept nogil:
     return &rows.columns[j] if j < rows.n_columns else &rows.weights
 
 
-cdef inline Int pack(char* out, Int leap, const Column* column, Int top, Int count) noexcept nogil:
-    """Copy a column's entries to places `leap` bytes apart, and return their size."""
-    cdef Int r, size = column.size, stride = column.stride
+cdef inline void pack(
+    char* out, Int leap, const Column* column, Int size, Int top, Int count
+) noexcept nogil:
+    """Copy `size` bytes from each of a column's entries to places `leap` bytes apart."""
+    cdef Int r, stride = column.stride
     cdef const char* entry = column.data + top * stride
-    for r in range(0, count, 8):
+    for r from 0 <= r < count by (8 if size <= 8 else 1):
         prefetch(entry + (r + 2 * count) * stride)
     for r in range(count):
         if size == 8:  # a copy of a known size is one instruction
@@ -118,4 +126,3 @@ cdef inline Int pack(char* out, Int leap, const Column* column, Int top, Int cou
             memcpy(out + r * leap, entry + r * stride, 4)
         else:
             memcpy(out + r * leap, entry + r * stride, size)
-    return size

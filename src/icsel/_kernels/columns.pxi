@@ -62,7 +62,7 @@ cdef void read_across(Matrix block, const Column* run, Span span, Real* kind) no
     """Store whole aligned vectors, since one that straddles cache lines costs several."""
     cdef Column column = run[0]  # the stores cannot change a copy
     cdef Int r, j, start = 1 + column.slot, stop = start + column.run
-    cdef Int left = aligned(start), right = aligned(stop - 1), ahead = span.count * column.stride
+    cdef Int left = aligned(start), right = aligned(stop - 1), ahead = 0 if span.order else span.count * column.stride
     cdef const Real* row
     cdef double* out
     for r in range(span.count):
@@ -105,7 +105,7 @@ cdef void read_numbers(Matrix out, const Column* column, Span span, Number* kind
     cdef Number value
     cdef Column local = column[0]  # the stores cannot change a copy
     cdef Int r
-    for r in range(0, span.count if local.stride == sizeof(Number) else 0, 8):
+    for r in range(0, span.count if local.stride == sizeof(Number) and not span.order else 0, 8):
         prefetch(entry_of(&local, span, r) + span.count * local.stride)
     for r in range(span.count):
         memcpy(&value, entry_of(&local, span, r), sizeof(Number))

@@ -86,9 +86,16 @@ def number_labels(labels):
         return np.asarray(codes), np.fromiter(code_of, object, len(code_of))
     table.arena = Arena.__new__(Arena)
     with nogil:
-        for row in range(codes.shape[0]):
-            codes[row] = table.code_of(data, size, row)
-    return np.asarray(codes), array[[table.first_row[row] for row in range(table.count)]]
+        if size == 8:  # compiled apart, with no loop over the bytes
+            for row in range(codes.shape[0]):
+                codes[row] = table.code_of(data, 8, row)
+        else:
+            for row in range(codes.shape[0]):
+                codes[row] = table.code_of(data, size, row)
+    first_rows = new_array(np.dtype(np.intp), table.count)
+    if table.count:
+        memcpy(cnp.PyArray_DATA(first_rows), table.first_row, table.count * sizeof(Int))
+    return np.asarray(codes), array[first_rows]
 
 
 def renumber(int32_t[::1] codes, const int32_t[::1] new_code):
