@@ -4,7 +4,7 @@ import numpy as np
 
 import icsel
 
-from .problems import GLOBAL, with_dummies
+from .problems import GLOBAL, with_dummies, with_nested_dummies
 
 
 class Named:
@@ -58,19 +58,24 @@ class Awkward:
 
 
 class Dummies:
-    """Six full sets of 0/1 columns as separate terms, which is what `get_dummies` gives."""
+    """Full sets of 0/1 columns as separate terms, which is what `get_dummies` gives."""
 
-    params = (["idle", "weak", "strong"],)
-    param_names = ("effect",)
+    params = (["idle", "weak", "strong", "nested"],)
+    param_names = ("sets",)
 
-    def setup(self, effect):
-        levels, size = {"idle": (3, 0), "weak": (5, 1), "strong": (4, 10)}[effect]
-        self.data = with_dummies(*GLOBAL["tangled60"][0].data(), 6, levels, size)
+    def setup(self, sets):
+        X, y = GLOBAL["tangled60"][0].data()
+        self.data = {
+            "idle": with_dummies(X, y, count=6, levels=3, effect=0),
+            "weak": with_dummies(X, y, count=6, levels=5, effect=1),
+            "strong": with_dummies(X, y, count=6, levels=4, effect=10),
+            "nested": with_nested_dummies(*GLOBAL["noisy80"][0].data()),
+        }[sets]
 
-    def time_select(self, effect):
+    def time_select(self, sets):
         icsel.select(*self.data, method="global", n_threads=1)
 
-    def track_nodes(self, effect):
+    def track_nodes(self, sets):
         return icsel.select(*self.data, method="global", n_threads=1).n_evaluated
 
     track_nodes.unit = "nodes"

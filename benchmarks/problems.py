@@ -82,3 +82,11 @@ def with_dummies(X, y, count, levels, effect):
     codes = rng.choice(levels, (count, len(y)), p=np.full(levels, 1 / levels))
     dummies = np.hstack(np.eye(levels)[codes])
     return np.c_[X, dummies], y + effect * dummies @ rng.standard_normal(count * levels)
+
+
+def with_nested_dummies(X, y):
+    """Add the 0/1 columns of three categoricals of nine levels, and of their groups of three."""
+    rng = np.random.default_rng(1)
+    codes = rng.integers(9, size=(3, len(y)))
+    dummies = np.hstack([*np.eye(9)[codes], *np.eye(3)[codes // 3]])
+    return np.c_[X, dummies], y + dummies @ rng.standard_normal(36)

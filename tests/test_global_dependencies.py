@@ -26,12 +26,15 @@ def dependent_columns(rng, n, count):
     X = rng.standard_normal((n, rng.integers(2, 5))).cumsum(1)
     while X.shape[1] < count:
         parts = rng.choice(X.shape[1], min(rng.integers(1, 4), X.shape[1]), replace=False)
-        kind = rng.integers(4)
+        kind = rng.integers(5)
         if kind == 0:
             more = X[:, parts] @ rng.choice([1, 1, -1, 0.3, 7], len(parts))
         elif kind == 1:
             more = X[:, parts[0]] + rng.standard_normal((2, n))
             more = np.c_[more.T, more.sum(0)]
+        elif kind == 2:  # nested categoricals
+            more = dummies(rng, n, 5)
+            more = np.c_[more, more[:, :2].sum(1), more[:, 2:].sum(1)]
         else:
             more = dummies(rng, n, rng.integers(3, 7))
         X = np.c_[X, more] if np.ptp(more) > 1e-6 else X
@@ -115,3 +118,8 @@ def test_sums_do_not_multiply_the_nodes():
     summed = np.c_[X, X[:, :10] + X[:, -10:]]
     plain, found = (icsel.select(A, y, method="global", n_threads=1) for A in (X, summed))
     assert found.n_evaluated < 2 * plain.n_evaluated
+
+
+def test_nested_categoricals_do_not_multiply_the_nodes():
+    X, y = PROBLEMS["with_nested_dummies"](*GLOBAL["noisy80"][0].data())
+    assert icsel.select(X, y, method="global", n_threads=1).n_evaluated < 15_000

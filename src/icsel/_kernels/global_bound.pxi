@@ -21,11 +21,10 @@ cdef struct Ranked:
     Int size
 
 cdef struct Knot:
-    Int rank  # it has one more member
-    Int* columns
+    Int count, rank
+    Int* columns  # the aliased ones last
     double overlap  # the largest cosine between two of its directions
     double size  # how many members share its gain, for the ascent
-    bint sound  # nothing else is tangled with it
 
 cdef struct Bound:
     # For each free column.
@@ -40,13 +39,12 @@ cdef struct Bound:
     double* share  # 1 / E, but for a common factor
     double* diagonal  # E
     double* lift  # u / E + q
-    double* miss  # as Member's
     double* point  # scratch
     double* damping  # these three are the ascent's
     double* signal
     double* spread
     Knot** knot_of  # or NULL
-    Int* place_of  # in the node's free list, if the column is a term
+    Int* place_of  # in the node's free list
     Int* knotted  # the columns of all the knots
     Matrix directions
     Knot* knots
@@ -54,8 +52,7 @@ cdef struct Bound:
     # For each free term.
     double* gain
     Ranked* ranked
-    double* merit  # for branching; this and the next go by the term's own number
-    Int* column_of
+    double* merit  # for branching, by the term's own number
     # For each size.
     double* least
     double* rate_in  # of the last term that fits in that size
@@ -63,6 +60,7 @@ cdef struct Bound:
     Matrix inverse  # W', then scratch
     Matrix gram  # C, or R'R
     double rss  # of the fixed terms
+    double drift  # the knots' share in `rounding`, for a unit RSS
     double rounding  # how far rounding may have moved an entry of b
 
 
@@ -75,7 +73,6 @@ cdef int setup_bound(Bound* bound, Int width, Int n_terms, Arena arena) except -
     bound.place_of = arena.integers(width)
     bound.knotted = arena.integers(width)
     bound.knots = <Knot*>arena.take(n_terms, sizeof(Knot))
-    bound.column_of = arena.integers(n_terms)
     arena.matrix(&bound.directions, width, min(width, <Int>MOST_MEMBERS))
     bound.gain = arena.doubles(n_terms)
     bound.merit = arena.doubles(n_terms)
@@ -96,23 +93,16 @@ cdef void measure_columns(Bound* bound, const Node* node) noexcept nogil:
     bound.inverse.stride = bound.gram.stride = node.factor.stride
 
 
-cdef bint whiten(Bound* bound, Node* node, const Rules* rules) noexcept nogil:
-    """Find C and b, and which terms are tangled. False if there is nothing to bound."""
-    cdef Int i, j, place, first = 0, m = node.m
-    cdef double pivot, reach = 0, growth = 1, drift
-    cdef Int columns[MOST_BOUNDED_WIDTH]
-    cdef FreeTerm* free
-    cdef Knot* knot
-    cdef vec entry, total
-    if is_flat(node) or m > MOST_BOUNDED_COLUMNS:
-        return False
+cdef void invert_factor(Bound* bound, const Node* node) noexcept nogil:
+    """Find W, less the columns that have a knot, and put its variances in `scale`."""
+    cdef Int i, j, m = node.m
+    cdef double pivot
+    cdef vec total
     fill_zero(bound.scale, padded(m))
     for j in range(m):
         pivot = at(node.factor, j, j)[0]
-        bound.scale[j] = 1 / (pivot if fabs(pivot) > node.noise[j] else node.noise[j])
-    find_knots(bound, node, rules)
-    for i in range(bound.n_knots):
-        bound.scale[bound.knots[i].columns[bound.knots[i].rank]] = 0
+        if not bound.knot_of[j]:
+            bound.scale[j] = 1 / (pivot if fabs(pivot) > node.noise[j] else node.noise[j])
     invert_upper(bound.inverse, node.factor, bound.scale, m)
     for j from 0 <= j < m by LANES:
         total = splat(0)
@@ -121,7 +111,23 @@ cdef bint whiten(Bound* bound, Node* node, const Rules* rules) noexcept nogil:
         store(bound.inflation + j, total * load(bound.square + j))
         store(bound.scale + j, total)
 
-    drift = keep_sound_knots(bound, node)
+
+cdef bint whiten(Bound* bound, Node* node, const Rules* rules) noexcept nogil:
+    """Find C and b, and which terms are tangled. False if there is nothing to bound."""
+    cdef Int i, j, place, first = 0, m = node.m
+    cdef double reach = 0, growth = 1
+    cdef Int columns[MOST_BOUNDED_WIDTH]
+    cdef FreeTerm* free
+    cdef Knot* knot
+    cdef vec entry, total
+    if is_flat(node) or m > MOST_BOUNDED_COLUMNS:
+        return False
+    start_knots(bound, node, rules)
+    invert_factor(bound, node)
+    if bound.n_knots and not tie_knots(bound, node, rules):
+        forget_knots(bound, node)
+        invert_factor(bound, node)
+
     for place in range(node.n_free):
         free = node.free + place
         if free.width == 1 and bound.knot_of[first]:
@@ -145,8 +151,7 @@ cdef bint whiten(Bound* bound, Node* node, const Rules* rules) noexcept nogil:
         return False
     for i in range(bound.n_knots):
         knot = bound.knots + i
-        if knot.sound:
-            growth = max(growth, orthogonalise(bound, knot.columns, knot.rank, m))
+        growth = max(growth, orthogonalise(bound, knot.columns, knot.rank, m))
 
     for j from 0 <= j < padded(m) by LANES:
         total = splat(0)
@@ -157,11 +162,10 @@ cdef bint whiten(Bound* bound, Node* node, const Rules* rules) noexcept nogil:
         store(bound.b + j, total)
     gram_of_lower(bound.gram, bound.inverse, m)
     for i in range(bound.n_knots):
-        if bound.knots[i].sound:
-            find_directions(bound, node, bound.knots + i)
-            size_knot(bound, bound.knots + i)
+        find_directions(bound, node, bound.knots + i)
+        size_knot(bound, bound.knots + i)
     # W R is the identity but for rounding, which a model's coefficients multiply.
-    bound.rounding = (16 * DBL_EPSILON * growth * reach + drift) * sqrt(bound.rss)
+    bound.rounding = (16 * DBL_EPSILON * reach + bound.drift) * growth * sqrt(bound.rss)
     return True
 
 
@@ -246,8 +250,7 @@ cdef bint bound_sizes(
             size = least_size(node.free + place, rules)
             rank_step(bound, Ranked(gain / size, size), node.hi - start)
     for j in range(bound.n_knots):
-        if bound.knots[j].sound:
-            rank_knot(bound, bound.knots + j, loosening, node.hi - start)
+        rank_knot(bound, bound.knots + j, loosening, node.hi - start)
     base -= sway * bound.rounding + 16 * DBL_EPSILON * (sway * mass + all_gains)
 
     # Fill each size at the best rates, with part of a term where the whole does not fit.

@@ -26,7 +26,7 @@ cdef void find_circuits(Search search, Explorer* explorer, Node* root) noexcept 
         if not 1 < circuit.count <= room:
             continue
         for i in range(circuit.count):
-            circuit.members[i].term = explorer.listed[columns[i]]
+            circuit.members[i] = explorer.listed[columns[i]]
         if is_exact(search, &explorer.bound, root, circuit, columns):
             rules.circuits[rules.n_circuits] = circuit
             rules.n_circuits += 1
@@ -66,11 +66,11 @@ cdef Int find_members(
 cdef bint is_exact(
     Search search, Bound* bound, const Node* root, Circuit circuit, const Int* columns
 ) noexcept nogil:
-    """Refit on the members alone, and set `miss`. Is it so small that the swaps are ties?"""
+    """Refit on the members alone. Is the residual so small that the swaps are ties?"""
     cdef Matrix small = bound.gram
     cdef double* row = bound.inverse.data
     cdef double* coef = bound.b
-    cdef double blur = 0, miss
+    cdef double blur = 0
     cdef Int i, j, last = circuit.count - 1
     fill_zero(small.data, circuit.count * small.stride)
     for i in range(columns[last] + 1):
@@ -79,14 +79,13 @@ cdef bint is_exact(
             row[j] = at(root.factor, i, columns[j])[0]
         rotate_in(small, row, circuit.count)
     express_column(coef, small, last)
-    coef[last], miss = -1, fabs(at(small, last, last)[0])
+    coef[last] = -1
     for j in range(circuit.count):
         if j < last and not at(small, j, j)[0] ** 2 > LEAST_PART ** 2 * bound.square[columns[j]]:
             return False
-        circuit.members[j].miss = miss / fabs(coef[j])
-        i = search.model.design.first[circuit.members[j].term]
+        i = search.model.design.first[circuit.members[j]]
         blur += fabs(coef[j]) * search.model.design.blur[i]
-    return miss <= 2 * blur
+    return fabs(at(small, last, last)[0]) <= 2 * blur
 
 
 cdef void bar_later_bases(Node* node, const Rules* rules) noexcept nogil:
@@ -95,15 +94,15 @@ cdef void bar_later_bases(Node* node, const Rules* rules) noexcept nogil:
     cdef Int i, j, spare, last
     for i in range(rules.n_circuits):
         circuit = rules.circuits[i]
-        last, spare = circuit.members[circuit.count - 1].term, circuit.count - 2
+        last, spare = circuit.members[circuit.count - 1], circuit.count - 2
         for j in range(circuit.count):
-            spare -= node.state[circuit.members[j].term] == FIXED_IN
+            spare -= node.state[circuit.members[j]] == FIXED_IN
         if spare <= 0 and (spare < 0 or node.state[last] == FREE):
             fix_out(node, rules, last)
         elif spare == 0 and node.state[last] == FIXED_IN:
             for j in range(circuit.count):
-                if node.state[circuit.members[j].term] == FREE:
-                    fix_out(node, rules, circuit.members[j].term)
+                if node.state[circuit.members[j]] == FREE:
+                    fix_out(node, rules, circuit.members[j])
 
 
 cdef int offer_later_bases(Search search, Leaders* leaders, uint8_t* terms) except -1 nogil:
@@ -112,13 +111,13 @@ cdef int offer_later_bases(Search search, Leaders* leaders, uint8_t* terms) exce
     cdef Int i, j, present, term, last
     for i in range(leaders.rules.n_circuits):
         circuit = leaders.rules.circuits[i]
-        last, present = circuit.members[circuit.count - 1].term, 0
+        last, present = circuit.members[circuit.count - 1], 0
         for j in range(circuit.count):
-            present += terms[circuit.members[j].term]
+            present += terms[circuit.members[j]]
         if terms[last] or present < circuit.count - 1:
             continue
         for j in reversed(range(present)):
-            term = circuit.members[j].term
+            term = circuit.members[j]
             terms[term], terms[last] = False, True
             offer(search, leaders, terms)
             terms[term], terms[last] = True, False

@@ -1,69 +1,100 @@
-# The bound on the members of a circuit, for which no finite diagonal E would do.
+# The bound on terms that are exactly dependent, for which no finite diagonal E would do.
 #
-# While no member is fixed out, the free ones are a *knot*. Its last column is left out of W, and
-# the others are whitened together, like one wide term. Each member, the last too, is then a
-# direction in their coordinates, and a set of members gains the part of the knot's whole gain
-# that lies in the span of their directions.
+# Each aliased column is left out of W. With the free columns that make it up, and any other
+# aliased columns that share one of those, it forms a *knot*. The knot's columns in W are whitened
+# together, like one wide term. Each member, aliased or not, is then a direction in their
+# coordinates, and a set of members gains the part of the knot's gain that their directions span.
 
-cdef void find_knots(Bound* bound, const Node* node, const Rules* rules) noexcept nogil:
-    """Of circuits that share a free member, only the first is a knot."""
-    cdef Int place, i, first = 0
-    cdef Int* columns = bound.knotted
-    bound.n_knots = 0
-    for place in range(node.n_free if rules.n_circuits else 0):
-        bound.column_of[node.free[place].term] = first
-        bound.place_of[first] = place
+cdef double MOST_DRIFT = 1e-5  # beyond this, a knot would cost the bound more than it gives
+
+
+cdef void start_knots(Bound* bound, const Node* node, const Rules* rules) noexcept nogil:
+    """Give each aliased column that may be a member a knot of its own."""
+    cdef Int place, j, first = 0
+    forget_knots(bound, node)
+    for place in range(node.n_free):
+        if node.free[place].tangled and may_be_member(node.free + place, rules):
+            if at(node.factor, first, first)[0] == 0:
+                bound.knot_of[first] = bound.knots + bound.n_knots
+                bound.n_knots += 1
+        for j in range(first, first + node.free[place].width):
+            bound.place_of[j] = place
         first += node.free[place].width
+
+
+cdef inline void forget_knots(Bound* bound, const Node* node) noexcept nogil:
     memset(bound.knot_of, 0, node.m * sizeof(Knot*))
-    for i in range(rules.n_circuits):
-        columns += tie_knot(bound, node, rules.circuits[i], columns)
+    bound.n_knots, bound.drift = 0, 0
 
 
-cdef Int tie_knot(Bound* bound, const Node* node, Circuit circuit, Int* columns) noexcept nogil:
-    """Return how many columns the circuit's knot has; 0 if it makes none."""
-    cdef Knot* knot = bound.knots + bound.n_knots
-    cdef Int i, term, count = 0
-    for i in range(circuit.count):
-        term = circuit.members[i].term
-        if node.state[term] == FREE and not bound.knot_of[bound.column_of[term]]:
-            columns[count] = bound.column_of[term]
-            bound.miss[columns[count]] = circuit.members[i].miss
-            count += 1
-        elif node.state[term] != FIXED_IN:
-            return 0
-    if count < 2:
-        return 0
-    knot.rank, knot.columns = count - 1, columns
-    bound.n_knots += 1
-    for i in range(count):
-        bound.knot_of[columns[i]] = knot
-    return count
+cdef inline bint may_be_member(const FreeTerm* free, const Rules* rules) noexcept nogil:
+    """Whether a term adds exactly 1 to the size of any model that has it."""
+    return free.width == 1 and not rules.is_parent[free.term]
 
 
-cdef double keep_sound_knots(Bound* bound, const Node* node) noexcept nogil:
-    """While `scale` holds variances, give up the knots that are tangled with something else.
+cdef bint tie_knots(Bound* bound, const Node* node, const Rules* rules) noexcept nogil:
+    """While `scale` holds variances. False if some dependency is unfit for a knot."""
+    cdef Int j
+    for j in range(node.m):
+        if bound.knot_of[j] and not join_parts(bound, node, rules, j):
+            return False
+    return bound.drift < MOST_DRIFT and list_members(bound, node)
 
-    Return how far it may move b, for a unit RSS, that the others are not quite exact.
-    """
-    cdef Knot* knot
-    cdef double drift = 0, worst
-    cdef Int i, j, column
-    for i in range(bound.n_knots):
-        knot = bound.knots + i
-        knot.sound, worst = True, 0
-        for j in range(knot.rank):
-            column = knot.columns[j]
-            knot.sound &= is_clear(bound, column, 1.1 * node.noise[column])
-            worst = max(worst, bound.miss[column] * sqrt(bound.scale[column]))
-        drift += 2 * worst if knot.sound else 0.0
-    return drift
+
+cdef bint join_parts(Bound* bound, const Node* node, const Rules* rules, Int last) noexcept nogil:
+    """Bring the columns that make up an aliased one into its knot, along with their own knots."""
+    cdef double* coef = bound.point
+    cdef double part, least_part = INFINITY, leak = 0
+    cdef Knot* other
+    cdef Int i, j
+    fill_zero(coef, padded(last))
+    for i in range(last):  # coef = W @ R[:, last]
+        axpy(coef, at(node.factor, i, last)[0], at(bound.inverse, i, 0), i + 1)
+    for j in range(last):
+        part = coef[j] * coef[j] / bound.scale[j] if bound.scale[j] else 0.0  # that j alone gives
+        if part <= node.noise[last] * node.noise[last]:
+            leak = max(leak, part)
+            continue
+        if not may_be_member(node.free + bound.place_of[j], rules):
+            return False
+        if not is_clear(bound, j, 1.1 * node.noise[j]):
+            return False
+        least_part = min(least_part, part)
+        other, bound.knot_of[j] = bound.knot_of[j], bound.knot_of[last]
+        for i in range(last if other and other != bound.knot_of[last] else 0):
+            if bound.knot_of[i] == other:
+                bound.knot_of[i] = bound.knot_of[last]
+    # A model with `last` lacks one of its parts, which limits its coefficient, and so the leak.
+    bound.drift += 2 * sqrt(leak / least_part)
+    return least_part < INFINITY
+
+
+cdef bint list_members(Bound* bound, const Node* node) noexcept nogil:
+    """Close up the knots that were merged away. False if one is too large."""
+    cdef Int* columns = bound.knotted
+    cdef Int i, j, aliased, rank = 0, count, n_started = bound.n_knots
+    bound.n_knots = 0
+    for i in range(n_started):
+        count = 0
+        for aliased in range(2):
+            rank = count
+            for j in range(node.m):
+                if bound.knot_of[j] == bound.knots + i and (bound.scale[j] == 0) == aliased:
+                    columns[count] = j
+                    count += 1
+        if count > MOST_MEMBERS:
+            return False
+        for j in range(count):
+            bound.knot_of[columns[j]] = bound.knots + bound.n_knots
+        bound.knots[bound.n_knots] = Knot(count, rank, columns, 0, 1)
+        bound.n_knots += count > 0
+        columns += count
+    return True
 
 
 cdef inline bint is_seen(const Bound* bound, const FreeTerm* free, Int first) noexcept nogil:
     """Whether the bound charges for a term, whose columns start at `first`."""
-    return not free.tangled or (
-        free.width == 1 and bound.knot_of[first] != NULL and bound.knot_of[first].sound
-    )
+    return not free.tangled or (free.width == 1 and bound.knot_of[first] != NULL)
 
 
 cdef void find_directions(Bound* bound, const Node* node, Knot* knot) noexcept nogil:
@@ -72,7 +103,7 @@ cdef void find_directions(Bound* bound, const Node* node, Knot* knot) noexcept n
     cdef double total
     cdef Int i, j, r, column
     knot.overlap = 0
-    for i in range(knot.rank + 1):
+    for i in range(knot.count):
         column = knot.columns[i]
         direction = at(bound.directions, column, 0)
         fill_zero(direction, padded(knot.rank))
@@ -99,7 +130,7 @@ cdef double gains_of_knot(
     cdef double parts[MOST_MEMBERS]
     cdef double whole = dot(point, point, knot.rank), part, total = 0, least
     cdef Int i, j
-    for i in range(knot.rank + 1):
+    for i in range(knot.count):
         part = dot(point, at(bound.directions, knot.columns[i], 0), knot.rank) ** 2
         j = i
         while j and parts[j - 1] < part:
@@ -159,7 +190,7 @@ cdef void rank_knot(Bound* bound, const Knot* knot, double loosening, Int room) 
     gains_of_knot(bound, knot, bound.point, gains)
     step = steepest_step(gains, 0, knot.rank)
     gather_knot(bound.point, bound.u, knot)
-    for i in range(knot.rank + 1):
+    for i in range(knot.count):
         bound.gain[bound.place_of[knot.columns[i]]] = step.rate
         bound.u[knot.columns[i]] = dot(
             bound.point, at(bound.directions, knot.columns[i], 0), knot.rank

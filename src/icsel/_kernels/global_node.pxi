@@ -6,16 +6,12 @@ cdef enum:
     FREE, FIXED_IN, FIXED_OUT
 
 cdef enum:
-    MOST_MEMBERS = 64
-
-cdef struct Member:
-    Int term
-    double miss  # its distance from the span of the others, which is rounding
+    MOST_MEMBERS = 64  # of a circuit or a knot
 
 # Terms that are exactly dependent; see global_circuits.pxi.
 cdef struct Circuit:
     Int count
-    Member* members  # in the order of the terms
+    Int* members  # in order
 
 # What all the nodes of one problem share.
 cdef struct Rules:
@@ -28,7 +24,7 @@ cdef struct Rules:
     const uint8_t* is_parent
     Int n_circuits
     Circuit* circuits
-    Member* members  # of them all
+    Int* members  # of them all
 
 cdef struct FreeTerm:
     int term

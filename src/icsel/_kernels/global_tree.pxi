@@ -31,7 +31,7 @@ cdef Tree* new_tree(Search search, Int count, bint by_terms) except NULL nogil:
     leaders.rules.parent = search.plan.parent
     leaders.rules.is_parent = search.plan.is_parent
     leaders.rules.circuits = <Circuit*>search.arena.take(n_terms, sizeof(Circuit))
-    leaders.rules.members = <Member*>search.arena.take(MEMBERS_PER_TERM * n_terms, sizeof(Member))
+    leaders.rules.members = search.arena.integers(MEMBERS_PER_TERM * n_terms)
     leaders.capacity = count = n_terms + 1 if by_terms else count
     leaders.order = search.arena.integers(count)
     leaders.scores = <Score*>search.arena.take(count, sizeof(Score))
