@@ -8,7 +8,7 @@ cdef enum:
 cdef enum:
     MOST_MEMBERS = 64  # of a circuit or a knot
 
-# Terms that are exactly dependent; see global_circuits.pxi.
+# Terms that are exactly dependent; see circuits.pxi.
 cdef struct Circuit:
     Int count
     Int* members  # in order

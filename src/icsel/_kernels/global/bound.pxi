@@ -8,7 +8,7 @@
 #                         - sum_{j in S} (u_j + E_j q_j)**2 / E_j
 #
 # A poor q or E only weakens it. A tangled term gets rows of zeros: it counts as in, at no cost.
-# The members of a knot are the exception; see global_knots.pxi.
+# The members of a knot are the exception; see knots.pxi.
 
 cdef double MOST_INFLATION = 1e12  # of a column's variance, before its term is tangled
 
@@ -65,10 +65,21 @@ cdef struct Bound:
 
 
 cdef int setup_bound(Bound* bound, Int width, Int n_terms, Arena arena) except -1 nogil:
-    cdef double** vector = &bound.square
-    while vector <= &bound.spread:
-        vector[0] = arena.doubles(width)
-        vector += 1
+    bound.square = arena.doubles(width)
+    bound.with_y = arena.doubles(width)
+    bound.inflation = arena.doubles(width)
+    bound.scale = arena.doubles(width)
+    bound.b = arena.doubles(width)
+    bound.q = arena.doubles(width)
+    bound.pushed = arena.doubles(width)
+    bound.u = arena.doubles(width)
+    bound.share = arena.doubles(width)
+    bound.diagonal = arena.doubles(width)
+    bound.lift = arena.doubles(width)
+    bound.point = arena.doubles(width)
+    bound.damping = arena.doubles(width)
+    bound.signal = arena.doubles(width)
+    bound.spread = arena.doubles(width)
     bound.knot_of = <Knot**>arena.take(width, sizeof(Knot*))
     bound.place_of = arena.integers(width)
     bound.knotted = arena.integers(width)
