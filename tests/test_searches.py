@@ -111,16 +111,17 @@ def test_descending_counts_its_criteria():
 
 @pytest.mark.parametrize("method", METHODS[:3])
 @pytest.mark.parametrize("aliased", [False, True])
-def test_many_columns(method, aliased):
+@pytest.mark.parametrize("d", [132, 519])
+def test_many_columns(method, aliased, d):
     """Past the sizes where BLAS takes over and delayed sweeps are applied."""
     rng = np.random.default_rng(1)
-    X = rng.standard_normal((600, 130))
-    y = X[:, ::3].sum(axis=1) + rng.standard_normal(600)
+    X = rng.standard_normal((12 * d, d))
+    y = X[:, ::3].sum(axis=1) + rng.standard_normal(12 * d)
     if aliased:
         X[:, -1] = X[:, 1] + X[:, 2]
-    result = icsel.select(X, y, method=method, criterion=icsel.GIC(14))
-    assert result.selected == tuple(range(0, 129 if aliased else 130, 3))
-    A = np.column_stack([np.ones(600), X[:, result.support]])
+    result = icsel.select(X, y, method=method, criterion=icsel.GIC(18))
+    assert result.selected == tuple(range(0, d, 3))
+    A = np.column_stack([np.ones(12 * d), X[:, result.support]])
     coef, (rss,), *_ = np.linalg.lstsq(A, y, rcond=None)
     np.testing.assert_allclose([result.intercept, *result.coef[result.support]], coef, rtol=1e-9)
     assert result.steps[-1].rss == pytest.approx(rss, rel=1e-10)

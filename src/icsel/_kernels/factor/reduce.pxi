@@ -230,7 +230,9 @@ cdef Reducer new_plain_reducer(Rows rows, Int most_rows, bint may_flatten):
     cdef Arena arena = Arena.__new__(Arena)
     cdef Int width = rows.n_slots + 2
     cdef bint flat = may_flatten and most_rows < rows.n_slots
-    cdef Int capacity = block_rows(width) if width < BLAS_WIDTH else BLAS_ROWS
+    cdef Int capacity = block_rows(width) if width < BLAS_GRAM_WIDTH else BLAS_ROWS
+    if BLAS_WIDTH <= width < BLAS_GRAM_WIDTH:
+        capacity = 98304 // width & -LINE  # three quarters of a megabyte
     self.width = width
     self.reader = Reader.__new__(Reader)
     self.reader.setup(rows, SHIFT_SAMPLE if flat else min(capacity, most_rows), arena)

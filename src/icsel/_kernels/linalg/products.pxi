@@ -3,6 +3,8 @@
 
 cdef enum:
     BLAS_WIDTH = 64 * LANES + 2
+    # With AVX-512 our tiles beat dsyrk for as long as a block fits the second cache.
+    BLAS_GRAM_WIDTH = BLAS_WIDTH + 1024 * (LANES // 8)
     STRIP = 3 * LANES
 
 # Kernels are compiled once for each number of vectors that they hold side by side.
@@ -59,7 +61,7 @@ cdef void add_gram(Matrix gram, Matrix block, Int rows, Int width) noexcept nogi
     """gram += block[:rows].T @ block[:rows], in the upper triangle"""
     cdef double one = 1
     cdef int n = width, k = rows, lda = block.stride, ldc = gram.stride
-    if width < BLAS_WIDTH:
+    if width < BLAS_GRAM_WIDTH:
         add_products(gram, block, block, rows, width)
     else:
         dsyrk("L", "N", &n, &k, &one, block.data, &lda, &one, gram.data, &ldc)

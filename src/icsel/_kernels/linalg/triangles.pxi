@@ -36,6 +36,8 @@ cdef bint cholesky(Matrix gram, Int width) noexcept nogil:
     cdef double* row
     if width >= BLAS_WIDTH:
         dpotrf("L", &n, gram.data, &lda, &info)
+        for i in range(width):
+            fill_zero(at(gram, i, aligned(i)), i - aligned(i))
         return info == 0
     for i in range(width):
         start = aligned(i)

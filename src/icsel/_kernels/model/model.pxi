@@ -83,7 +83,7 @@ cdef class Model:
     cdef void leap_to_full(self) noexcept nogil:
         """Add every term that has columns, if that is quicker in one go."""
         cdef Int term
-        if self.swept and self.design.p <= MOST_INVERTED:
+        if self.swept and (self.design.p <= MOST_INVERTED or self.design.p + 1 >= BLAS_WIDTH):
             self.sweep.fill()
             self.k = self.intercept + self.design.p
             for term in range(self.n_terms):

@@ -2,7 +2,7 @@
 
 cdef enum:
     MOST_PENDING = 32
-    MOST_INVERTED = 128  # columns; for more, sweeps in blocks use the cache better
+    MOST_INVERTED = 128  # columns; from there to BLAS_WIDTH, sweeps in blocks are quicker
 
 
 @cython.final
@@ -18,6 +18,7 @@ cdef class Sweep:
     cdef Design design
     cdef Matrix base, pending, scaled
     cdef Int p, n_pending
+    cdef bint has_base
     cdef double widest_tie  # between the RSS of two moves
     cdef double* ticket  # p + j, or 0 if j is kept: a sum of tickets shows if it is of one alone
     cdef double* diagonal
@@ -36,25 +37,59 @@ cdef class Sweep:
     cdef void clear(self) noexcept nogil:
         """Start from the model with no columns."""
         cdef Int i, width = self.design.p + 1
+        cdef Matrix r = self.design.r
         cdef double blur = 0
         self.p = self.design.p
         self.n_pending = 0
-        clear(self.base, width)
-        for i in range(0, width, 64):
-            add_gram(
-                corner(self.base, i, i), corner(self.design.r, i, i), min(width - i, 64), width - i
-            )
+        self.has_base = False
+        column_products(self.diagonal, self.border, r, corner(r, 0, self.p), width, width)
         for i in range(width):
-            self.diagonal[i] = at(self.base, i, i)[0]
-            self.border[i] = at(self.base, i, self.p)[0]
             blur = max(blur, self.design.blur[i])
         self.widest_tie = 2 * TIE + 40 * sqrt(SAFE_INFLATION) * blur
         fill_zero(self.ticket, padded(width))
         for i in range(self.p if self.design.is_plain else 0):
             self.ticket[i] = 0 if self.design.plan.kept[i] else self.p + i
 
+    cdef void form_base(self) noexcept nogil:
+        """Put off until a move needs it: `fill` does not."""
+        cdef Int i, width = self.p + 1
+        clear(self.base, width)
+        for i in range(0, width, 64):
+            add_gram(
+                corner(self.base, i, i), corner(self.design.r, i, i), min(width - i, 64), width - i
+            )
+        self.has_base = True
+
     cdef void fill(self) noexcept nogil:
         """Go straight to the model with every column: inv(X'X) = inv(R) @ inv(R).T."""
+        cdef Matrix r = self.design.r
+        cdef Int i, p = self.p
+        cdef double* row
+        if p + 1 < BLAS_WIDTH:
+            self.invert()
+        else:
+            self.invert_by_lapack()
+        self.border[p] = at(r, p, p)[0] * at(r, p, p)[0]
+        for i in range(p + 1):
+            row = at(self.base, i, aligned(i))
+            scale(row, -1, row, p - aligned(i))
+            at(self.base, i, p)[0] = self.border[i]
+            self.diagonal[i] = at(self.base, i, i)[0]
+        self.n_pending, self.has_base = 0, True
+
+    cdef void invert_by_lapack(self) noexcept nogil:
+        cdef Matrix r = self.design.r
+        cdef int n = self.p, lda = self.base.stride, info
+        cdef Int i, p = self.p
+        fill_zero(self.border, padded(p + 1))
+        fill_zero(at(self.base, p, 0), (padded(p + 1) - p) * self.base.stride)
+        for i in reversed(range(p)):
+            self.border[i] = (at(r, i, p)[0] - dot(at(r, i, 0), self.border, p)) / at(r, i, i)[0]
+            copy(at(self.base, i, 0), at(r, i, 0), padded(p + 1))
+        dpotri("L", &n, self.base.data, &lda, &info)
+
+    cdef void invert(self) noexcept nogil:
+        """Put inv(X'X) in `base`, and the coefficients in `border`."""
         cdef Matrix r = self.design.r, inverse = self.design.small
         cdef Int i, j, p = self.p
         cdef double* row
@@ -74,18 +109,13 @@ cdef class Sweep:
                 )
         fill_zero(self.border, padded(p + 1))
         combine(self.border, 1, corner(r, 0, p), inverse, p, p)
-        self.border[p] = at(r, p, p)[0] * at(r, p, p)[0]
-        for i in range(p + 1):
-            row = at(self.base, i, aligned(i))
-            scale(row, -1, row, p - aligned(i))
-            at(self.base, i, p)[0] = self.border[i]
-            self.diagonal[i] = at(self.base, i, i)[0]
-        self.n_pending = 0
 
     cdef inline double rss(self) noexcept nogil:
         return self.diagonal[self.p]
 
     cdef inline void catch_up(self) noexcept nogil:
+        if not self.has_base:
+            self.form_base()
         if self.n_pending:
             add_products(self.base, self.scaled, self.pending, self.n_pending, self.p + 1)
             self.n_pending = 0
@@ -95,7 +125,7 @@ cdef class Sweep:
         cdef Int i, width = self.p + 1
         cdef double reciprocal = 1 / self.diagonal[j], size = fabs(reciprocal)
         cdef vec entry, change, last
-        if self.n_pending == MOST_PENDING:
+        if self.n_pending == MOST_PENDING or not self.has_base:
             self.catch_up()
         cdef double* column = at(self.pending, self.n_pending, 0)
         cdef double* scaled = at(self.scaled, self.n_pending, 0)
