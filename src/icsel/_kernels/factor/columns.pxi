@@ -62,7 +62,8 @@ cdef void read_across(Matrix block, const Column* run, Span span, Real* kind) no
     """Store whole aligned vectors, since one that straddles cache lines costs several."""
     cdef Column column = run[0]  # the stores cannot change a copy
     cdef Int r, j, start = 1 + column.slot, stop = start + column.run
-    cdef Int left = aligned(start), right = aligned(stop - 1), ahead = 0 if span.order else span.count * column.stride
+    cdef Int left = aligned(start), right = aligned(stop - 1)
+    cdef Int ahead = 0 if span.order else span.count * column.stride
     cdef const Real* row
     cdef double* out
     for r in range(span.count):
