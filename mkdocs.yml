@@ -50,6 +50,7 @@ nav:
   - Look up:
       - reference.md
       - accuracy.md
+      - benchmarks.md
       - file-format.md
   - Develop:
       - architecture.md
