@@ -150,3 +150,16 @@ def test_missing_values_beside_many_levels(slot):
         factor_of([x, (codes, 100)], y)
     assert (caught.value.row, caught.value.slot) == (500, slot)
     assert_factors(factor_of([x, (codes, 100)], y, drop=True), X[complete], y[complete])
+
+
+@pytest.mark.parametrize("dtype", ["<f2", ">f2"])
+def test_every_finite_half_is_read_exactly(dtype):
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    for row in np.array_split(halves[np.isfinite(halves)].astype(dtype), 512):
+        factor = factor_of([row[None]], np.zeros(1))
+        np.testing.assert_array_equal(factor.shift[1:-1], row.astype(float))
+
+
+def test_a_failed_allocation_is_a_memory_error():
+    with pytest.raises(MemoryError):
+        core.Factor(2**27)

@@ -123,6 +123,14 @@ cdef inline double half_to_double(uint16_t bits) noexcept nogil:
     return unit * <int>(fraction + (1024 if exponent else 0))
 
 
+cdef inline void reverse_bytes(char* target, const char* source, Int size) noexcept nogil:
+    cdef char turned[16]
+    cdef Int i
+    for i in range(size):
+        turned[i] = source[size - 1 - i]
+    memcpy(target, turned, size)
+
+
 cdef void read_swapped(Matrix out, const Column* column, Span span) noexcept nogil:
     """Put some entries at a time into this machine's byte order, and read those."""
     cdef long double entries[64]
@@ -130,14 +138,18 @@ cdef void read_swapped(Matrix out, const Column* column, Span span) noexcept nog
     cdef const char* entry
     cdef Column native = column[0]
     cdef Span part
-    cdef Int top, r, byte, size = column.size
+    cdef Int top, r, size = column.size
     native.data, native.stride, native.swapped = <char*>entries, sizeof(long double), False
     for top in range(0, span.count, 64):
         part = part_of(span, top, 64)
         for r in range(part.count):
             entry, target = entry_of(column, part, r), <char*>&entries[r]
-            for byte in range(size):
-                target[size - 1 - byte] = entry[byte]
+            if size == 8:  # of a known size, the reversal is one instruction
+                reverse_bytes(target, entry, 8)
+            elif size == 4:
+                reverse_bytes(target, entry, 4)
+            else:
+                reverse_bytes(target, entry, size)
         read_column(corner(out, top, 0), &native, span_of(0, part.count, NULL))
 
 
