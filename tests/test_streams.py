@@ -382,8 +382,9 @@ def test_threads_share_one():
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
 def test_interrupts_leave_it_whole():
-    table = shops(80)
-    extra = table.assign(region="moon")
+    # pandas 2 now and then swallows an interrupt that arrives in its own code.
+    as_arrow = pytest.importorskip("pyarrow").Table.from_pandas
+    table, extra = as_arrow(shops(80)), as_arrow(shops(80).assign(region="moon"))
     stats = SufficientStats().add(table, "sales")
     former = signal.signal(signal.SIGALRM, signal.default_int_handler)
     gc.disable()  # its callbacks would swallow an interrupt
