@@ -68,15 +68,10 @@ def top_models(
     >>> len(table), table.at(0).selected
     (3, (0, 3))
     """
-    goal = top(count)
-    check_effort(time_limit, progress, n_threads)
-    if is_dask(X):
-        stats = stats_of(X, y, weights, fit_intercept, feature_groups, weight_kind, missing)
-        return stats._rank(goal, criterion, keep, max_size, time_limit, progress, n_threads)
-    data = read(X, y, weights, is_frequency(weight_kind), drops_missing(missing), feature_groups)
-    search = prepare(data.layout, criterion, "global", fit_intercept, keep, max_size)
-    records, _ = search_data(data, search, time_limit, progress, n_threads, goal)
-    return tabulate(records, goal, data.layout, search, data.drop)
+    return _rank(
+        top(count), X, y, criterion, fit_intercept, keep, feature_groups, max_size,
+        weights, weight_kind, missing, time_limit, progress, n_threads,
+    )  # fmt: skip
 
 
 def best_per_size(
@@ -115,14 +110,36 @@ def best_per_size(
     >>> [model.selected for model in icsel.best_per_size(X, y, max_size=2)]
     [(), (0,), (0, 3)]
     """
+    return _rank(
+        EACH_SIZE, X, y, criterion, fit_intercept, keep, feature_groups, max_size,
+        weights, weight_kind, missing, time_limit, progress, n_threads,
+    )  # fmt: skip
+
+
+def _rank(
+    goal: Goal,
+    X: Any,
+    y: Any,
+    criterion: str | Criterion,
+    fit_intercept: bool,
+    keep: Labels,
+    feature_groups: Iterable[Hashable] | None,
+    max_size: int | None,
+    weights: Any,
+    weight_kind: str,
+    missing: str,
+    time_limit: float | None,
+    progress: bool,
+    n_threads: int | None,
+) -> SelectionTable:
     check_effort(time_limit, progress, n_threads)
     if is_dask(X):
         stats = stats_of(X, y, weights, fit_intercept, feature_groups, weight_kind, missing)
-        return stats._rank(EACH_SIZE, criterion, keep, max_size, time_limit, progress, n_threads)
+        return stats._rank(goal, criterion, keep, max_size, time_limit, progress, n_threads)
     data = read(X, y, weights, is_frequency(weight_kind), drops_missing(missing), feature_groups)
     search = prepare(data.layout, criterion, "global", fit_intercept, keep, max_size)
-    records, _ = search_data(data, search, time_limit, progress, n_threads, EACH_SIZE)
-    return tabulate(records, EACH_SIZE, data.layout, search, data.drop)
+    records, _ = search_data(data, search, time_limit, progress, n_threads, goal)
+    return tabulate(records, goal, data.layout, search, data.drop)
 
 
 def top(count: int) -> Goal:
