@@ -57,15 +57,9 @@ cdef class Batch:
         return self.solve_factor(self.flat_search, self.flat_reducer.factor, record)
 
     cdef int solve_factor(self, Search search, Factor factor, Record* record) except -1 nogil:
-        cdef Step* steps
         search.time_limit = self.time_limit
         run(search, factor, record)
-        if self.n_steps + search.n_steps > self.step_capacity:
-            self.step_capacity = 2 * (self.n_steps + search.n_steps)
-            steps = <Step*>self.arena.take(self.step_capacity, sizeof(Step))
-            if self.n_steps:
-                memcpy(steps, self.steps, self.n_steps * sizeof(Step))
-            self.steps = steps
+        grow_steps(&self.steps, &self.step_capacity, self.n_steps, search.n_steps, self.arena)
         if search.n_steps:
             memcpy(self.steps + self.n_steps, search.steps, search.n_steps * sizeof(Step))
         self.n_steps += search.n_steps
@@ -93,10 +87,7 @@ cdef class Batch:
                 memset(first + item * size, 0, size)
                 errors[item] = self.diagnose(item, error.with_traceback(None))
                 item += 1
-        steps = new_array(STEP_DTYPE, self.n_steps)
-        if self.n_steps:
-            memcpy(cnp.PyArray_DATA(steps), self.steps, self.n_steps * sizeof(Step))
-        return steps, errors
+        return array_of_steps(self.steps, self.n_steps), errors
 
 
 cdef inline void displace(Column* column, Int n_bytes) noexcept nogil:

@@ -176,7 +176,7 @@ cdef class Sweep:
         return j if 0 <= j < self.p else -1
 
     cdef double try_columns(self, Int first, Int count, double* blur) noexcept nogil:
-        """The same for several: the quadratic form of their border in their block."""
+        """What moving several would take off: their border's quadratic form in their block."""
         cdef Matrix small = self.design.small
         cdef double sign = copysign(1, self.diagonal[first]), change = 0, reach = 0
         cdef Int i, j

@@ -16,6 +16,27 @@ cdef struct Move:
     Score score
 
 
+cdef inline int grow_steps(
+    Step** steps, Int* capacity, Int count, Int more, Arena arena
+) except -1 nogil:
+    """Let a list of `count` steps take `more`."""
+    cdef Step* larger
+    cdef Int size = 2 * (count + more) + 30
+    if count + more > capacity[0]:
+        larger = <Step*>memset(arena.take(size, sizeof(Step)), 0, size * sizeof(Step))
+        if count:
+            memcpy(larger, steps[0], count * sizeof(Step))
+        steps[0], capacity[0] = larger, size
+    return 0
+
+
+cdef cnp.ndarray array_of_steps(const Step* steps, Int count):
+    array = new_array(STEP_DTYPE, count)
+    if count:
+        memcpy(cnp.PyArray_DATA(array), steps, count * sizeof(Step))
+    return array
+
+
 cdef int refuse_rows(double n, Int k) except -1 with gil:
     if n == 0:
         raise ValueError("there are no rows to fit: none is complete with a weight above zero")
@@ -230,13 +251,7 @@ cdef class Search:
         cdef Step* step
         if not self.n_steps:
             self.start = self.model.score()
-        if self.n_steps == self.step_capacity:
-            self.step_capacity = 2 * self.step_capacity + 32
-            step = <Step*>self.arena.take(self.step_capacity, sizeof(Step))
-            memset(step, 0, self.step_capacity * sizeof(Step))
-            if self.n_steps:
-                memcpy(step, self.steps, self.n_steps * sizeof(Step))
-            self.steps = step
+        grow_steps(&self.steps, &self.step_capacity, self.n_steps, 1, self.arena)
         self.model.move(move.term)
         step = &self.steps[self.n_steps]
         step.term = move.term
@@ -250,10 +265,7 @@ cdef class Search:
         memcpy(self.chosen, self.model.has, self.plan.n_terms)
 
     cdef cnp.ndarray path(self):
-        steps = new_array(STEP_DTYPE, self.n_steps)
-        if self.n_steps:
-            memcpy(cnp.PyArray_DATA(steps), self.steps, self.n_steps * sizeof(Step))
-        return steps
+        return array_of_steps(self.steps, self.n_steps)
 
 
 cdef Search new_search(Plan plan, Int depth, Int n_tables):
